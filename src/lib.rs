@@ -16,26 +16,24 @@ pub mod cli;
 pub mod diagnostic;
 pub mod engine;
 pub mod job;
-pub mod value;
+pub mod table;
 
 pub use parallel::Cancel;
 pub use store::Shard;
 
 mod history;
-mod naming;
-mod package;
+mod ooxml;
 mod parallel;
-mod placement;
 mod report;
+mod route;
 mod spill;
 mod text;
-mod wave;
 
 // Reachable for this project's own tests, fuzz targets and pictures. They may change in any release.
 #[doc(hidden)]
-pub mod range;
+pub mod output;
 #[doc(hidden)]
-pub mod sink;
+pub mod range;
 #[doc(hidden)]
 pub mod source;
 #[doc(hidden)]

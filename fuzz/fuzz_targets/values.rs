@@ -3,7 +3,7 @@
 
 use sheetwave::job::{DateOrder, DecimalMark};
 use sheetwave::typing::{Spelling, convert};
-use sheetwave::value::{Cell, Kind, temporal};
+use sheetwave::table::{Cell, Kind, temporal};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, &str)| {
     use Kind::*;

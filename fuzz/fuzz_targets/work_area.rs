@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use sheetwave::source::Request;
-use sheetwave::value::Rows;
+use sheetwave::table::Rows;
 use sheetwave::{store, work_area};
 use sheetwave_fuzz::{request, scratch};
 

@@ -10,12 +10,12 @@ use super::router::{Layout, Router, Sink};
 use super::{Reject, SPOOL_BUDGET};
 use crate::diagnostic::{Cause, Error, Result, Warning};
 use crate::job::Job;
-use crate::naming::Series;
 use crate::parallel::Cancel;
+use crate::route::naming::Series;
 use crate::source::Origin;
 use crate::spill::Spool;
 use crate::store::Destination;
-use crate::value::{Column, Rows};
+use crate::table::{Column, Rows};
 
 /// The most rows on a page.
 const PAGE_ROWS: usize = 2000;

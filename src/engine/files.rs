@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::diagnostic::Result;
-use crate::placement::{Room, Sites};
-use crate::sink::{Shell, Shells};
+use crate::output::{Shell, Shells};
+use crate::route::placement::{Room, Sites};
 use crate::store::{Destination, Entry, Transaction};
 
 /// Where a job's files go, and the hold that a run has on that.

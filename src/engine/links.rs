@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::reading::{Lookups, Needs, Recording, Stream, looked_up_by};
 use crate::diagnostic::Result;
 use crate::job::{self, Job};
+use crate::output;
 use crate::parallel::Cancel;
-use crate::sink;
 use crate::source::Request;
 use crate::store::Entry;
 
@@ -23,7 +23,7 @@ pub fn requests(job: &Arc<Job>, cancel: &Cancel) -> Vec<Request> {
 /// Every file that the job reads: its links' sources, then its template.
 pub fn inputs(job: &Job, requests: &[Request]) -> Result<Vec<Entry>> {
     let mut inputs = requests.iter().map(Request::files).collect::<Result<Vec<_>>>()?.concat();
-    inputs.extend(sink::template_entry(job)?);
+    inputs.extend(output::template_entry(job)?);
     Ok(inputs)
 }
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Error, Place, Warning};
-pub use crate::naming::Renaming;
-pub use crate::placement::{WaveCount, WaveCounts};
+pub use crate::route::naming::Renaming;
+pub use crate::route::placement::{WaveCount, WaveCounts};
 
 /// What a run would write, or wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

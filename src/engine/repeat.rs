@@ -7,8 +7,8 @@ use super::reading::{Part, Stream};
 use crate::diagnostic::{Error, Result};
 use crate::source::Origin;
 use crate::spill::{Spool, Stored};
+use crate::table::{EXCEL_ROWS, Rows};
 use crate::text::grouped;
-use crate::value::{EXCEL_ROWS, Rows};
 
 const CHUNK_WEIGHT: usize = 64 << 10;
 

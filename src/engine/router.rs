@@ -11,10 +11,10 @@ use super::schedule::Schedule;
 use super::summary::row_size;
 use crate::diagnostic::{Result, Warning};
 use crate::job::{Job, Split};
-use crate::naming::{FolderNames, Series};
+use crate::output::{Filled, Shells, Table};
 use crate::parallel::Cancel;
-use crate::placement::{LinkRule, Placer, Rules, Sites};
-use crate::sink::{Filled, Shells, Table};
+use crate::route::naming::{FolderNames, Series};
+use crate::route::placement::{LinkRule, Placer, Rules, Sites};
 use crate::spill::Spool;
 
 /// The rows that a link places before the next has its turn. Links take turns so that workbooks

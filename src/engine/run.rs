@@ -11,7 +11,7 @@ use super::writing::{Duty, Writing};
 use super::{Options, Plan, Progress, SPOOL_BUDGET, Stage};
 use crate::diagnostic::{Cause, Error, Result};
 use crate::job::{IfExists, Job};
-use crate::naming::Series;
+use crate::route::naming::Series;
 use crate::spill::Spool;
 use crate::store::{Begin, Destination, Entry, Transaction};
 use crate::text::counted;

@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use super::reading::Stream;
 use crate::diagnostic::{Error, Result};
 use crate::job::{Job, WaveMode};
+use crate::route::wave::InStep;
+use crate::table::name_key;
 use crate::text::quoted;
-use crate::value::name_key;
-use crate::wave::InStep;
 
 /// The links that bring waves.
 pub struct Schedule {

@@ -3,10 +3,10 @@
 use super::router::Router;
 use super::{LinkTotals, Plan, PlanFile, PlanSheet};
 use crate::job::{Job, OutputFormat};
-use crate::placement::Book;
-use crate::sink::Shell;
+use crate::output::Shell;
+use crate::route::placement::Book;
 use crate::store::{Impact, Outputs};
-use crate::value::{EXCEL_ROWS, Rows};
+use crate::table::{EXCEL_ROWS, Rows};
 
 /// What a workbook takes before it has rows, and each of its sheets.
 const WORKBOOK_BYTES: f64 = 4500.0;

@@ -10,7 +10,7 @@ use super::summary::shard_of;
 use super::{EventKind, FileProgress, Progress};
 use crate::diagnostic::{Error, Result};
 use crate::job::OutputFormat;
-use crate::sink::{Output, Target, Writer};
+use crate::output::{Output, Target, Writer};
 use crate::spill::Spool;
 use crate::store::{Shard, Staged, Transaction, Written};
 use crate::text::{counted, file_size};

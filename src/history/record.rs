@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::{Cause, Error, Result};
 use crate::engine::{Options, Plan, Snapshot};
 use crate::job::{Job, Scalar};
-use crate::placement::WaveCounts;
+use crate::route::placement::WaveCounts;
 
 /// The version of records, and of the database that holds them.
 pub(super) const VERSION: u32 = 1;

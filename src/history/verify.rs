@@ -10,9 +10,9 @@ use super::{History, Outcome, Record};
 use crate::diagnostic::{Error, Result};
 use crate::engine::{LinkTotals, PlanFile, PlanSheet};
 use crate::job::{IfExists, Job, OutputFormat};
-use crate::naming::Series;
-use crate::package::{self, Package};
+use crate::ooxml::{self, Package};
 use crate::parallel::Cancel;
+use crate::route::naming::Series;
 use crate::store::{Destination, Entry};
 use crate::text::{counted, grouped, listed, quoted};
 
@@ -227,17 +227,15 @@ fn sheet_rows(package: &Package, name: &str) -> Result<u64> {
         let sheet = sheets
             .find(&["sheet"])?
             .ok_or_else(|| Error::failed(format!("sheet {} is missing", quoted(name))))?;
-        if sheet
-            .attribute("name")
-            .is_some_and(|found| found == name || package::unescape_excel(&found) == name)
+        if sheet.attribute("name").is_some_and(|found| found == name || ooxml::unescape_excel(&found) == name)
         {
             break sheet.attribute("id").unwrap_or_default().into_owned();
         }
     };
     let part =
         package.relationships(&workbook)?.into_iter().find(|link| link.id == id).and_then(|link| link.part);
-    let part = part.ok_or_else(|| package::damaged("a sheet has no part"))?;
-    count_rows(package.read_text(&part)?).map_err(|error| package::unreadable(&part, &error))
+    let part = part.ok_or_else(|| ooxml::damaged("a sheet has no part"))?;
+    count_rows(package.read_text(&part)?).map_err(|error| ooxml::unreadable(&part, &error))
 }
 
 /// In XML a `<` always starts a tag, so rows can be counted without parsing their cells.

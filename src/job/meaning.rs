@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::*;
 use crate::diagnostic::{Error, Result};
+use crate::table::Kind;
 use crate::text::quoted;
-use crate::value::Kind;
 
 impl Job {
     /// The job's name, which is its file's.

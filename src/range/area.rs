@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::value::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
+use crate::table::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
 
 const LAST_ROW: u32 = EXCEL_ROWS - 1;
 const LAST_COLUMN: u32 = EXCEL_COLUMNS - 1;

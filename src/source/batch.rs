@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Place, Warning};
 use crate::store::Entry;
+use crate::table::{Kind, Rows};
 use crate::typing::Spelling;
-use crate::value::{Kind, Rows};
 
 /// Some rows from one origin: about a quarter of a megabyte of them, or none.
 #[derive(Clone, Debug, Default)]

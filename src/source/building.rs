@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::{Batch, Concern, Fault, Origin, Remark};
+use crate::table::{Kind, Rows};
 use crate::typing::push_float;
-use crate::value::{Kind, Rows};
 
 /// The packed size at which a batch is big enough.
 pub const BATCH_WEIGHT: usize = 256 << 10;

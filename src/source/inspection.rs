@@ -10,7 +10,7 @@ use super::{Request, Source, open};
 use crate::diagnostic::{Cause, Result, Warning};
 use crate::job::{Job, Many, SourceFormat};
 use crate::range::{Range, quote_sheet};
-use crate::value::{Kind, column_letters};
+use crate::table::{Kind, column_letters};
 
 /// Records are counted up to about this many.
 const COUNTED: u64 = 10_000;

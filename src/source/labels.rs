@@ -2,9 +2,9 @@
 
 use crate::diagnostic::{Place, Warning};
 use crate::source::Batch;
+use crate::table::Kind;
 use crate::text::quoted;
 use crate::typing::is_typed;
-use crate::value::Kind;
 
 const TOTALS: [&str; 6] = ["Total", "Totals", "Grand total", "Sum", "Summe", "Gesamt"];
 

@@ -30,7 +30,7 @@ use crate::diagnostic::{Error, Result};
 use crate::job::{Job, Link, SourceFormat};
 use crate::parallel::Cancel;
 use crate::store::{Entry, Found};
-use crate::value::Column;
+use crate::table::Column;
 
 /// A table being read.
 pub trait Source: Send {

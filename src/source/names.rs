@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::diagnostic::{Error, Result};
+use crate::table::{column_letters, name_key};
 use crate::text::grouped;
-use crate::value::{column_letters, name_key};
 
 /// The most columns that a source may have: four times what a sheet holds.
 const MOST_COLUMNS: usize = 65_536;

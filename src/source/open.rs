@@ -8,9 +8,9 @@ use super::joined::Joined;
 use super::{Batch, Origin, Request, Source, Spelling, database, workbook};
 use crate::diagnostic::{Error, Result};
 use crate::job::SourceFormat;
-use crate::naming::{own_outputs, own_starts};
+use crate::route::naming::{own_outputs, own_starts};
 use crate::store::{self, Entry, Found, OwnOutputs};
-use crate::value::Column;
+use crate::table::Column;
 
 pub(super) fn find_files(request: &Request) -> Result<Found> {
     let (job, link) = (&request.job, request.link());

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::diagnostic::{Error, Result};
-use crate::value::Rows;
+use crate::table::Rows;
 
 /// A file's space comes back only when all of it is dropped, so a new one starts at this size.
 const FILE_BYTES: u64 = 1 << 30;

@@ -3,8 +3,8 @@
 use super::number::Unit;
 use super::spelling::{Clue, Spelling};
 use super::{boolean, date, number};
+use crate::table::{Cell, Kind, temporal};
 use crate::text::quoted;
-use crate::value::{Cell, Kind, temporal};
 
 /// `cell` as a value of the type `to`; its text may be written to `scratch`. Nothing is rounded
 /// or cut: the error says why not, and which key settles it if one does.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::spelling::{Clue, Habit};
 use crate::job::DateOrder;
-use crate::value::{Kind, temporal};
+use crate::table::{Kind, temporal};
 
 /// A two-digit year below this is in the 2000s, and any other in the 1900s.
 const CENTURY_PIVOT: u32 = 50;

@@ -2,7 +2,7 @@
 
 use super::spelling::{Clue, Habit};
 use crate::job::DecimalMark;
-use crate::value::Kind;
+use crate::table::Kind;
 
 /// The significant digits that Excel keeps.
 const EXCEL_DIGITS: usize = 15;

@@ -4,7 +4,7 @@ use super::number::{Doubt, Unit};
 use super::spelling::{Clue, Habit, Spelling};
 use super::{boolean, date, number};
 use crate::job::DecimalMark;
-use crate::value::{Cell, Kind, Rows};
+use crate::table::{Cell, Kind, Rows};
 
 /// How to read one column of one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -5,8 +5,8 @@ use super::reader::Reader;
 use super::spelling::{Clue, Habit, Spelling, Witness};
 use super::tally::{Sighting, Tally, widen};
 use crate::diagnostic::{Place, Warning};
+use crate::table::Kind;
 use crate::text::quoted;
-use crate::value::Kind;
 
 /// What the job does with a column.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,8 +5,8 @@ use super::spelling::{Clue, Habit, Spelling, Witness};
 use super::{boolean, date, number};
 use crate::diagnostic::{Place, Warning};
 use crate::job::DecimalMark;
+use crate::table::Kind;
 use crate::text::quoted;
-use crate::value::Kind;
 
 /// What exports put where they have no value, and in the first cell of a row of totals. These stay
 /// text, and leave their column's type alone.

@@ -10,7 +10,7 @@ use super::pages::{PageReader, PageWriter, array, damaged};
 use super::stamp::Stamp;
 use crate::diagnostic::Warning;
 use crate::source::{Batch, Fault, Origin, Remark};
-use crate::value::{Column, Rows};
+use crate::table::{Column, Rows};
 
 /// What a work area was made from, and what its source said before the first batch.
 #[derive(Clone, Debug, Serialize, Deserialize)]

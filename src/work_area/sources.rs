@@ -6,7 +6,7 @@ use super::records::{Head, Reader, Writer};
 use super::shelf::{Draft, Shelf, Stored};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::source::{Batch, Request, Source};
-use crate::value::Column;
+use crate::table::Column;
 
 /// Passes a source's batches on, and saves them once it has seen them all.
 pub struct Saving {

@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use serde_json::Value;
+use sheetwave::table::{Cell, Kind, temporal};
 use sheetwave::typing::convert;
-use sheetwave::value::{Cell, Kind, temporal};
 
 use crate::common::{Sandbox, seeded};
 use crate::table::{Table, request};

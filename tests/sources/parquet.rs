@@ -7,8 +7,8 @@ use parquet::data_type::Int96;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::printer::print_schema;
-use sheetwave::sink::parquet::{Profile, write};
-use sheetwave::value::{Cell, Column, Kind, Rows};
+use sheetwave::output::parquet::{Profile, write};
+use sheetwave::table::{Cell, Column, Kind, Rows};
 
 use crate::table::Table;
 

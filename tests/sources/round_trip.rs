@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
+use sheetwave::table::{Cell, Kind};
 use sheetwave::typing::convert;
-use sheetwave::value::{Cell, Kind};
 
 use crate::common::{Sandbox, seeded};
 use crate::table::request;

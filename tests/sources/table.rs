@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sheetwave::diagnostic::{Result, Warning};
 use sheetwave::source::{Request, open};
-use sheetwave::value::{Cell, Column, Kind};
+use sheetwave::table::{Cell, Column, Kind};
 
 use crate::common::Sandbox;
 

@@ -8,7 +8,7 @@ use calamine::{Data, Reader};
 use sheetwave::job::{ColumnEntry, ColumnRef, ColumnSpec, EmptyRows, Header, Job, Link, Many};
 use sheetwave::range::quote_sheet;
 use sheetwave::source::{self, Request};
-use sheetwave::value::{Kind, temporal};
+use sheetwave::table::{Kind, temporal};
 
 use crate::common::Sandbox;
 

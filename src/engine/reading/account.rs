@@ -5,10 +5,10 @@ use std::io::Write;
 use super::part::News;
 use crate::diagnostic::{Error, Result, Warning};
 use crate::engine::{LinkTotals, Reject};
-use crate::sink::text::Delimited;
+use crate::output::text::Delimited;
 use crate::spill::{Spool, Stored};
+use crate::table::{Cell, Kind};
 use crate::text::counted;
-use crate::value::{Cell, Kind};
 
 /// The rejects of a link that a plan lists. The rejects file has all of them.
 const REJECTS_LISTED: usize = 200;

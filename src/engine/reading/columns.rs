@@ -7,9 +7,9 @@ use super::Lookups;
 use super::lookup::Lookup;
 use crate::diagnostic::{Error, Result};
 use crate::job::{ColumnPick, ColumnRef, ColumnSpec, Job, Link, OnError, OutputFormat, Take};
-use crate::sink::Epoch;
+use crate::output::Epoch;
+use crate::table::{Column, Kind, column_letters, name_key};
 use crate::text::{counted, did_you_mean, quoted};
-use crate::value::{Column, Kind, column_letters, name_key};
 
 /// Where a column's values come from.
 #[derive(Clone, PartialEq)]

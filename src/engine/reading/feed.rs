@@ -11,12 +11,12 @@ use super::row::{Keys, Picker};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::engine::Reject;
 use crate::job::{FetchUnit, Link, Marker, OnError, OutputFormat};
-use crate::sink::parquet::Profile;
+use crate::output::parquet::Profile;
+use crate::route::wave::Watcher;
 use crate::source::{self, Batch, Fault, Request, Source};
 use crate::store::Entry;
+use crate::table::{Cell, Kind, Rows};
 use crate::text::listed;
-use crate::value::{Cell, Kind, Rows};
-use crate::wave::Watcher;
 
 /// What a link is read for.
 #[derive(Clone, Copy, Default)]

@@ -3,7 +3,7 @@
 use super::array;
 use crate::diagnostic::Result;
 use crate::source::{Batch, Request, Source};
-use crate::value::Column;
+use crate::table::Column;
 use crate::work_area::{self, Opened};
 
 /// Opens a link's source, through its work area if it has one. Also says how many of its columns,

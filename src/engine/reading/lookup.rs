@@ -7,8 +7,8 @@ use super::Part;
 use crate::diagnostic::{Error, Result};
 use crate::job::{ColumnPick, Job};
 use crate::spill::{Index, Spool, Stored};
+use crate::table::{Column, Rows};
 use crate::text::quoted;
-use crate::value::{Column, Rows};
 
 /// The weight of rows kept in memory. Later ones are read from disk, a page at a time.
 const WEIGHT_IN_MEMORY: usize = 64 << 20;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::diagnostic::Warning;
 use crate::engine::Reject;
-use crate::sink::parquet::Profile;
+use crate::output::parquet::Profile;
 use crate::source::Origin;
-use crate::value::{Column, Rows};
+use crate::table::{Column, Rows};
 
 /// What is known of a link once its source is open.
 #[derive(Clone, Default)]

@@ -7,7 +7,7 @@ use super::part::{Part, Step};
 use crate::diagnostic::Result;
 use crate::source::Origin;
 use crate::spill::{Spool, Stored};
-use crate::value::Rows;
+use crate::table::Rows;
 
 const PARTS_AT_HAND: usize = 8;
 /// Steps are stored as a count and a route. With a count of 0 the route says which other step it is.

@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 
 use super::columns::{Mapping, Supply};
 use crate::diagnostic::Warning;
-use crate::sink::excel::Excess;
+use crate::output::excel::Excess;
 use crate::source::{Batch, Concern};
+use crate::table::name_key;
 use crate::text::quoted;
-use crate::value::name_key;
 
 /// The warnings about a column that declaring its type does not settle.
 const OF_ANY_TYPE: [&str; 3] = ["drift", "unit-drift", "short-year"];
@@ -111,7 +111,7 @@ impl Mapping {
     }
 
     /// Whether a source's warning matters to this job.
-    pub fn heeds(&self, warning: &Warning, columns: &[crate::value::Column]) -> bool {
+    pub fn heeds(&self, warning: &Warning, columns: &[crate::table::Column]) -> bool {
         let named =
             |name: &String| columns.iter().position(|column| name_key(&column.name) == name_key(name));
         warning

@@ -4,12 +4,12 @@ use super::columns::{Currency, Mapping, Pick, Supply};
 use super::remarks::{Noted, Why};
 use crate::diagnostic::Result;
 use crate::job::{OutputFormat, Take};
-use crate::sink::Epoch;
-use crate::sink::excel::{self, Excess};
+use crate::output::Epoch;
+use crate::output::excel::{self, Excess};
 use crate::source::{Batch, Concern, Fault, Remark};
+use crate::table::{Cell, Column, Kind, Rows};
 use crate::text::quoted;
 use crate::typing;
-use crate::value::{Cell, Column, Kind, Rows};
 
 /// The values of a row that mark its wave, route it, or let it be looked up.
 #[derive(Default)]

@@ -12,11 +12,11 @@ use super::{Account, Lookups, Purpose};
 use crate::diagnostic::Result;
 use crate::engine::LinkTotals;
 use crate::job::{Split, WaveMode};
-use crate::sink::parquet::Profile;
+use crate::output::parquet::Profile;
+use crate::route::wave::Counter;
 use crate::source::Request;
 use crate::spill::Spool;
-use crate::value::Rows;
-use crate::wave::Counter;
+use crate::table::Rows;
 
 /// The first rows that widths and formats are fitted to, unless they weigh more than this.
 const SAMPLE_ROWS: usize = 1000;

@@ -11,7 +11,7 @@ use super::{Feed, Lookups, Purpose};
 use crate::diagnostic::{Error, Result};
 use crate::parallel::Cancel;
 use crate::source::Request;
-use crate::value::Rows;
+use crate::table::Rows;
 
 /// How often a wait for a slow source looks whether the run was cancelled.
 const PATIENCE: Duration = Duration::from_millis(50);

@@ -2,8 +2,8 @@
 
 use super::Rules;
 use crate::job::{IfExists, OutputFormat, Overflow, Split};
+use crate::table::EXCEL_ROWS;
 use crate::text::{grouped, quoted};
-use crate::value::EXCEL_ROWS;
 
 impl Rules<'_> {
     pub(super) fn output(&mut self) {

@@ -9,7 +9,7 @@ use crate::diagnostic::{Error, Result};
 use crate::parallel::Cancel;
 use crate::source::building::{BATCH_WEIGHT, Building};
 use crate::source::{Batch, Origin, Source, unique_names};
-use crate::value::{Column, Kind};
+use crate::table::{Column, Kind};
 
 /// Something that stops a running query, from another thread.
 type Interrupt = Box<dyn FnOnce() + Send>;

@@ -12,8 +12,8 @@ use crate::diagnostic::{Error, Result};
 use crate::job::{Job, Scalar};
 use crate::source::Request;
 use crate::source::building::{Building, binary, boolean, float, integer};
+use crate::table::Kind;
 use crate::typing::{read_iso, read_time};
-use crate::value::Kind;
 
 /// Every name is quoted, because any word may be a keyword.
 pub const TABLES: &str = r#"select '"' || replace(name, '"', '""') || '"', type from sqlite_schema

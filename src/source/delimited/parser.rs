@@ -7,9 +7,9 @@ use super::records::{Record, Records, reach};
 use crate::diagnostic::{Place, Result, Warning};
 use crate::source::input::Piece;
 use crate::source::{Batch, Concern, Fault, Origin, Remark};
+use crate::table::Rows;
 use crate::text::{counted, quoted};
 use crate::typing::{Reader, Reading, Witness};
-use crate::value::Rows;
 
 /// All that is needed to parse any piece of one file.
 pub struct Parser {

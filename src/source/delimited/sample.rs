@@ -9,8 +9,8 @@ use crate::diagnostic::Result;
 use crate::job::{ColumnPick, ColumnRef, Link};
 use crate::source::Request;
 use crate::source::input::{Cut, Pieces, SAMPLE, Text};
+use crate::table::name_key;
 use crate::typing::{Role, Spelling, Survey, Verdict};
-use crate::value::name_key;
 
 /// What the first pass found.
 pub struct Sample {

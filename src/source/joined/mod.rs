@@ -16,7 +16,7 @@ use crate::job::{OnError, SourceFormat};
 use crate::parallel::Ordered;
 use crate::spill::Spool;
 use crate::store::Entry;
-use crate::value::Column;
+use crate::table::Column;
 pub use table::{Places, Table};
 
 /// How many files are started before their turn, and how many batches of each are read.

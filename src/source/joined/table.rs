@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Place, Warning};
 use crate::source::Batch;
+use crate::table::{Cell, Column, Kind, Rows, name_key, number_format};
 use crate::text::listed;
-use crate::value::{Cell, Column, Kind, Rows, name_key, number_format};
 
 /// What columns are matched by: a name, or for a metadata column the entry that asked for it.
 #[derive(PartialEq, Eq, Hash)]

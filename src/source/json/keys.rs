@@ -7,7 +7,7 @@ use super::scanner::{Flaw, Key, Value};
 use crate::diagnostic::Result;
 use crate::source::input::{Piece, Pieces, Pipeline, Text};
 use crate::source::names::check_width;
-use crate::value::Kind;
+use crate::table::Kind;
 
 /// What is known of some records' keys.
 #[derive(Default)]

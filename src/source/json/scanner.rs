@@ -4,8 +4,8 @@
 //! Escapes and nested values are left to `serde_json`.
 
 use crate::source::building::Spelt;
+use crate::table::Kind;
 use crate::typing::fits_a_float;
-use crate::value::Kind;
 
 /// How deep arrays and objects may be nested in a value.
 pub const DEEPEST: usize = 100;

@@ -6,7 +6,7 @@ use parquet::errors::Result;
 
 use super::meaning::{Meaning, timestamp};
 use crate::source::building::{Spelt, boolean, float, integer};
-use crate::value::temporal::DAY;
+use crate::table::temporal::DAY;
 
 /// The Julian day of 1970-01-01; INT96 timestamps hold Julian days.
 const JULIAN_EPOCH: i64 = 2_440_588;

@@ -7,8 +7,8 @@ use parquet::schema::types::ColumnDescriptor;
 
 use crate::source::building::{Spelt, binary, float, integer, untypable};
 use crate::source::json;
-use crate::value::Kind;
-use crate::value::temporal::{self, DAY};
+use crate::table::Kind;
+use crate::table::temporal::{self, DAY};
 
 /// What stored numbers or bytes stand for. A unit is in nanoseconds.
 #[derive(Clone, Copy, PartialEq)]

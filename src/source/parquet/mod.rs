@@ -18,7 +18,7 @@ use super::{Batch, Origin, Request, Source, unique_names};
 use crate::diagnostic::{Error, Result};
 use crate::parallel::Cancel;
 use crate::store::Entry;
-use crate::value::{Column, Kind};
+use crate::table::{Column, Kind};
 use leaf::Leaf;
 use meaning::Meaning;
 use shape::{Levels, Shape};

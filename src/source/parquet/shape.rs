@@ -9,7 +9,7 @@ use super::leaf::Leaf;
 use crate::diagnostic::{Error, Result};
 use crate::source::building::Building;
 use crate::source::json::DEEPEST;
-use crate::value::Kind;
+use crate::table::Kind;
 
 /// A field, and the stored columns that hold it.
 pub struct Shape {

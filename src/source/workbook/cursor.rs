@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use super::Workbook;
 use super::formats::{Cells, Line, Outline, Piece, Spans, Styles, Value};
 use crate::diagnostic::Result;
-use crate::package::damaged;
+use crate::ooxml::damaged;
 use crate::parallel::Cancel;
 use crate::range::{Area, CellRef};
-use crate::value::Cell;
+use crate::table::Cell;
 
 /// The top of a sheet is kept up to this weight, so that going back need not read it again.
 const KEPT: usize = 4 << 20;

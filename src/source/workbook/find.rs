@@ -1,7 +1,7 @@
 //! Tells a table from the titles above it and the notes below it, by the shape of the rows.
 
 use super::formats::{Line, Table};
-use crate::value::{Cell, Kind};
+use crate::table::{Cell, Kind};
 
 /// How many filled rows are looked at for the header.
 pub const LOOKED_AT: usize = 60;

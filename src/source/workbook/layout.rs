@@ -13,8 +13,8 @@ use crate::job::Link;
 use crate::range::{Area, Block, CellRef};
 use crate::source::labels::{doubtful_header, is_like_a_record};
 use crate::source::{Request, unique_names};
+use crate::table::{Column, name_key};
 use crate::text::quoted;
-use crate::value::{Column, name_key};
 
 /// One table on one sheet.
 pub struct Layout {

@@ -13,7 +13,7 @@ use crate::job::Merged;
 use crate::source::joined::{Places, Table};
 use crate::source::names::check_width;
 use crate::source::{Batch, Origin, Request, Source};
-use crate::value::Column;
+use crate::table::Column;
 
 pub struct Reader {
     workbook: Workbook,

@@ -11,8 +11,8 @@ use crate::diagnostic::{Result, Warning};
 use crate::range::CellRef;
 use crate::source::labels::Totals;
 use crate::source::{Batch, Concern, Fault, Origin, Remark};
+use crate::table::{Cell, Kind, Rows};
 use crate::text::quoted;
-use crate::value::{Cell, Kind, Rows};
 
 const BATCH_BYTES: usize = 256 << 10;
 

@@ -6,8 +6,8 @@ use super::cursor::Cursor;
 use super::formats::{Line, Styles};
 use super::walk::Walk;
 use crate::diagnostic::{Place, Result, Warning};
+use crate::table::{Column, Kind};
 use crate::text::listed;
-use crate::value::{Column, Kind};
 
 const ROWS: usize = 200;
 /// A sheet up to this size is read through twice rather than risk missing a column.

@@ -8,8 +8,8 @@ use super::formats::{Comments, Hyperlink, Value, boolean};
 use crate::diagnostic::{Result, Warning};
 use crate::job::{CellPart, ColumnPick, ColumnRef, Link, Take};
 use crate::range::CellRef;
+use crate::table::{Cell, Column, Kind, name_key};
 use crate::text::{did_you_mean, quoted};
-use crate::value::{Cell, Column, Kind, name_key};
 
 /// An entry of `columns` that the workbook supplies.
 pub struct Wanted {

@@ -8,7 +8,7 @@ use crate::diagnostic::{Place, Result};
 use crate::engine::{self, Page, Scope};
 use crate::job::Job;
 use crate::parallel::Cancel;
-use crate::value::name_key;
+use crate::table::name_key;
 
 /// How many rows below the wanted one fill a screen.
 const SCREENFUL: usize = 100;

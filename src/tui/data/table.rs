@@ -6,11 +6,11 @@ use std::sync::Arc;
 use ratatui::text::{Line, Span};
 
 use crate::engine::Page;
+use crate::table::{Cell, Column, Kind, Row, name_key};
 use crate::text::grouped;
 use crate::tui::theme::Theme;
 use crate::tui::widgets::grid::Cells;
 use crate::tui::widgets::{fit, width};
-use crate::value::{Cell, Column, Kind, Row, name_key};
 
 /// The widest that a column is drawn, and how many rows its width is judged by.
 const WIDEST: usize = 32;

@@ -7,12 +7,12 @@ use crate::job::{
     ColumnRef, FetchMode, FetchUnit, IfExists, Job, Layout, Marker, OnError, Overflow, Split, WaveMode,
     WorkArea,
 };
+use crate::table::Kind;
 use crate::text::{counted, file_size, grouped, listed, quoted};
 use crate::tui::app::App;
 use crate::tui::keys::Action;
 use crate::tui::plan::{files_of, has_sheets};
 use crate::tui::secrets;
-use crate::value::Kind;
 
 /// The effect of a field on this job where there is one to tell, and otherwise the key's own help.
 pub fn explain(app: &App, field: &Field) -> String {

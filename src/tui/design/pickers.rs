@@ -6,6 +6,7 @@ use super::edit::{ask_for, change, put};
 use super::fields::Field;
 use super::{takes, waves, words, work_area, workbook};
 use crate::job::{ColumnPick, Shape};
+use crate::table::Kind;
 use crate::text::{counted, grouped, listed};
 use crate::tui::app::{App, Tone};
 use crate::tui::data::Table;
@@ -13,7 +14,6 @@ use crate::tui::dialogs::{Ask, Browse, Pick, Wanted};
 use crate::tui::plan::has_sheets;
 use crate::tui::secrets::{refuse_secret, shown};
 use crate::tui::widgets::Item;
-use crate::value::Kind;
 
 /// A column with more values than this in its first rows is asked about before it makes sheets or folders.
 const MANY_VALUES: usize = 100;

@@ -3,8 +3,8 @@
 use super::edit::{self, change};
 use super::fields::{Field, Role};
 use crate::job::{Header, IfExists, Link, Many};
-use crate::naming::Series;
 use crate::range::Block;
+use crate::route::naming::Series;
 use crate::tui::app::App;
 use crate::tui::dialogs::Pick;
 use crate::tui::range_picker::{Picked, Purpose, RangePicker};

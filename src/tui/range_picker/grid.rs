@@ -7,12 +7,12 @@ use ratatui::text::{Line, Span};
 use super::{Purpose, RangePicker};
 use crate::range::{Area, CellRef};
 use crate::source::workbook::Window;
+use crate::table::{Kind, column_letters};
 use crate::text::grouped;
 use crate::tui::data::spelling;
 use crate::tui::theme::Theme;
 use crate::tui::widgets::grid::Cells;
 use crate::tui::widgets::{Canvas, Cut, Spot, width};
-use crate::value::{Kind, column_letters};
 
 const NARROWEST: usize = 5;
 const WIDEST: usize = 22;

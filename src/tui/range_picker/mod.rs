@@ -22,8 +22,8 @@ use crate::parallel::Cancel;
 use crate::range::{Area, Block, CellRef, Range};
 use crate::source::workbook::{Fit, SheetView, Suggestion, Window, Workbook};
 use crate::store::Entry;
+use crate::table::Kind;
 use crate::text::{counted, quoted};
-use crate::value::Kind;
 use selection::Selection;
 
 /// What is being chosen.

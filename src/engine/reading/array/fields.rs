@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::source::push_json_value;
+use crate::table::{Column, EXCEL_COLUMNS, Kind, Rows, name_key};
 use crate::text::{counted, quoted};
-use crate::value::{Column, EXCEL_COLUMNS, Kind, Rows, name_key};
 
 /// The most lists of names that are recognised without parsing.
 const LISTS_KNOWN: usize = 16;

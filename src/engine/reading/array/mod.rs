@@ -14,7 +14,7 @@ use crate::job::{Job, Link};
 use crate::parallel::{Cancel, Ordered};
 use crate::source::{Batch, Fault, Held, Remark, Source, push_json_value};
 use crate::spill::Spool;
-use crate::value::{Cell, Column, name_key};
+use crate::table::{Cell, Column, name_key};
 
 /// The records that give the fields their types, and at a glance their names too.
 pub const FIRST_RECORDS: u64 = 10_000;

@@ -17,8 +17,8 @@ use super::{param, writes};
 use crate::diagnostic::{Error, Result};
 use crate::source::building::{Building, Spelt, boolean, untypable};
 use crate::source::{Request, json};
+use crate::table::{Kind, temporal};
 use crate::typing::{read_duration, read_iso, read_time};
-use crate::value::{Kind, temporal};
 use connect::Server;
 use params::Untyped;
 

@@ -1,9 +1,9 @@
 //! What the two binary formats, `.xls` and `.xlsb`, spell alike: fields, numbers and errors.
 
 use crate::diagnostic::{Error, Result};
-use crate::package::damaged;
+use crate::ooxml::damaged;
 use crate::range::{Area, CellRef};
-use crate::value::{Cell, Kind};
+use crate::table::{Cell, Kind};
 
 /// The little-endian fields of a record, taken from the front.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use std::io::{Cursor, Read, Seek};
 use super::ods::{self, Ods};
 use super::{Book, xls, xlsb::Xlsb, xlsx::Xlsx};
 use crate::diagnostic::{Error, Result};
-use crate::package::{Package, damaged};
+use crate::ooxml::{Package, damaged};
 use crate::text::{file_size, grouped};
 
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";

@@ -23,7 +23,7 @@ use std::collections::HashMap;
 use crate::diagnostic::Result;
 use crate::job::{Property, Take};
 use crate::range::{Area, Block, CellRef};
-use crate::value::{Cell, Kind};
+use crate::table::{Cell, Kind};
 
 /// Stands in for a formula whose tokens cannot be turned into text.
 pub const UNREADABLE_FORMULA: &str = "\0";

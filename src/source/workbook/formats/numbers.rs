@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::value::number_format::{self, Shown};
-use crate::value::temporal::{self, EXCEL_UNIX_EPOCH, START_OF_1904};
-use crate::value::{Cell, Kind};
+use crate::table::number_format::{self, Shown};
+use crate::table::temporal::{self, EXCEL_UNIX_EPOCH, START_OF_1904};
+use crate::table::{Cell, Kind};
 
 const DAY_MILLIS: i64 = 86_400_000;
 const MILLI: i64 = 1_000_000;

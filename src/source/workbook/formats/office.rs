@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Comment, Comments, Hyperlink, Properties, Sheet, Value, boolean};
 use crate::diagnostic::Result;
 use crate::job::Property;
-use crate::package::{Element, Package, Relationship, damaged, unescape_excel};
+use crate::ooxml::{Element, Package, Relationship, damaged, unescape_excel};
 use crate::range::CellRef;
 
 /// A package, its workbook part and its sheets.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::diagnostic::{Error, Result};
 use crate::range::{Area, CellRef};
-use crate::value::{Cell, Kind, Rows};
+use crate::table::{Cell, Kind, Rows};
 
 /// A piece this heavy takes no further row.
 const FULL: usize = 1 << 20;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::diagnostic::Result;
-use crate::package::damaged;
+use crate::ooxml::damaged;
 use crate::spill::{Spool, Stored};
 
 const MEMORY: usize = 128 << 20;

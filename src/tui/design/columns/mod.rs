@@ -7,6 +7,7 @@ pub use view::draw;
 use super::layout::Page;
 use super::{Section, edit, pickers, takes, workbook};
 use crate::job::{ColumnPick, ColumnRef, ColumnSpec, Document};
+use crate::table::{Column, Kind, name_key};
 use crate::tui::app::{App, Tone};
 use crate::tui::data::Table;
 use crate::tui::dialogs::Pick;
@@ -14,7 +15,6 @@ use crate::tui::keys::Action;
 use crate::tui::source_kind::SourceKind;
 use crate::tui::update::Input;
 use crate::tui::widgets::Item;
-use crate::value::{Column, Kind, name_key};
 
 /// How a column comes to be written, or not.
 #[derive(Clone, Copy, PartialEq)]

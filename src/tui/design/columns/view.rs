@@ -4,12 +4,12 @@ use ratatui::layout::Rect;
 
 use super::{Line, Standing, detected_kind, lines};
 use crate::diagnostic::Error;
+use crate::table::{Kind, name_key};
 use crate::text::counted;
 use crate::tui::app::{App, sentence};
 use crate::tui::data::Table;
 use crate::tui::problems;
 use crate::tui::widgets::{Canvas, Cut, Spot, width, wrap};
-use crate::value::{Kind, name_key};
 
 const HEADINGS: [&str; 4] = ["Header", "From", "Type", "Format"];
 

@@ -4,7 +4,7 @@ use super::super::binary::{Fields, too_short};
 use super::{Dialect, Scope};
 use crate::diagnostic::Result;
 use crate::range::CellRef;
-use crate::value::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
+use crate::table::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
 
 /// A cell or, given `is_area`, a rectangle. With an `origin`, relative parts are offsets from it.
 pub fn cells(

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use super::{Book, Cells, Comments, Extras, Name, Properties, Sheet, Styles, Table, Value, boolean};
 use crate::diagnostic::{Error, Result};
 use crate::job::Property;
-use crate::package::{Element, Package, Xml};
+use crate::ooxml::{Element, Package, Xml};
 use crate::range::Block;
 use content::Content;
 use row::Row;

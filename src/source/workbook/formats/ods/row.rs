@@ -8,9 +8,9 @@ use quick_xml::parser::{ElementParser, Parser};
 use super::super::{Comment, Hyperlink, Value, boolean, numbers};
 use super::text;
 use crate::diagnostic::Result;
-use crate::package::{Element, Xml, attributes, damaged};
-use crate::value::number_format::Shown;
-use crate::value::{Cell, Kind};
+use crate::ooxml::{Element, Xml, attributes, damaged};
+use crate::table::number_format::Shown;
+use crate::table::{Cell, Kind};
 
 /// A row, which may stand for many like it.
 pub struct Row {

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::super::{Cells, Comments, Extras, Hyperlink, Outline, Piece, Styles};
 use super::row::{Filled, Row};
 use crate::diagnostic::{Error, Result};
-use crate::package::Element;
+use crate::ooxml::Element;
 use crate::range::{Area, CellRef};
 
 /// A sheet in memory.

@@ -1,8 +1,8 @@
 //! OpenDocument's paragraphs, as plain text.
 
 use super::super::Hyperlink;
-use crate::package::{Element, Node};
-use crate::value::EXCEL_CELL_UNITS;
+use crate::ooxml::{Element, Node};
+use crate::table::EXCEL_CELL_UNITS;
 
 /// The paragraphs directly inside an element, a line each.
 pub fn paragraphs(element: &Element) -> String {

@@ -10,9 +10,9 @@ use super::super::{Cells, Outline, Piece, Spans, boolean};
 use super::Xls;
 use super::records::Record;
 use crate::diagnostic::Result;
-use crate::package::damaged;
+use crate::ooxml::damaged;
 use crate::range::CellRef;
-use crate::value::{Cell, Kind};
+use crate::table::{Cell, Kind};
 
 enum Stored {
     Number(f64),

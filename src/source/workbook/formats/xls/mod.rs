@@ -13,7 +13,7 @@ use super::formula::Scope;
 use super::numbers::Styles;
 use super::{Book, Cells, Comments, Extras, Name, Properties, Sheet, Table};
 use crate::diagnostic::{Error, Result};
-use crate::package::damaged;
+use crate::ooxml::damaged;
 use globals::Globals;
 use records::{Record, substream};
 

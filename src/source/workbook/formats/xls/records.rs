@@ -5,7 +5,7 @@ use encoding_rs::Encoding;
 use super::super::binary::{Fields, too_short};
 use super::super::formula::Dialect;
 use crate::diagnostic::Result;
-use crate::package::damaged;
+use crate::ooxml::damaged;
 
 const BOF: u16 = 0x0809;
 const EOF: u16 = 0x000A;

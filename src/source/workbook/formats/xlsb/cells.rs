@@ -10,9 +10,9 @@ use super::super::{Cells, Outline, Piece, boolean};
 use super::Xlsb;
 use super::records::Records;
 use crate::diagnostic::Result;
-use crate::package::damaged;
+use crate::ooxml::damaged;
 use crate::range::CellRef;
-use crate::value::{Cell, Kind};
+use crate::table::{Cell, Kind};
 
 struct Pieces {
     records: Records,

@@ -13,7 +13,7 @@ use super::office::Office;
 use super::strings::{Run, Strings};
 use super::{Book, Cells, Comment, Comments, Extras, Hyperlink, Name, Properties, Sheet, Table, page};
 use crate::diagnostic::Result;
-use crate::package::Package;
+use crate::ooxml::Package;
 use crate::range::CellRef;
 use records::Records;
 

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use super::super::binary::Fields;
 use crate::diagnostic::{Error, Result};
-use crate::package::{Package, unreadable};
+use crate::ooxml::{Package, unreadable};
 
 const MAX_RECORD: u32 = 32 << 20;
 

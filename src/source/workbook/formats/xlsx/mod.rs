@@ -15,7 +15,7 @@ use super::{
     Book, Cells, Comment, Comments, Extras, Hyperlink, Name, Outline, Properties, Sheet, Table, page,
 };
 use crate::diagnostic::{Error, Result};
-use crate::package::{Chunks, Element, Package, Xml, unescape_excel};
+use crate::ooxml::{Chunks, Element, Package, Xml, unescape_excel};
 use crate::range::{Area, Block};
 
 /// The calculation engine that XlsxWriter and its relatives claim. They have none, and store 0 for a

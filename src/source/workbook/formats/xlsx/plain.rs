@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::scan::{Stored, StoredCell};
-use crate::package::unescape_excel;
+use crate::ooxml::unescape_excel;
 use crate::range::CellRef;
 
 /// A place in a chunk of XML.

@@ -8,11 +8,11 @@ use super::super::strings::{Lookup, Run, Strings};
 use super::super::{Piece, boolean};
 use super::plain;
 use crate::diagnostic::Result;
-use crate::package::{Chunks, Element, Package, Xml, damaged, section_length, unescape_excel};
+use crate::ooxml::{Chunks, Element, Package, Xml, damaged, section_length, unescape_excel};
 use crate::range::CellRef;
+use crate::table::number_format::Shown;
+use crate::table::{Cell, Kind};
 use crate::text::quoted;
-use crate::value::number_format::Shown;
-use crate::value::{Cell, Kind};
 
 /// What every chunk of a sheet is read with.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::super::Piece;
 use super::scan::{self, Context, Scanned};
 use crate::diagnostic::Result;
-use crate::package::{Chunks, damaged};
+use crate::ooxml::{Chunks, damaged};
 use crate::parallel::Ordered;
 use crate::range::CellRef;
 

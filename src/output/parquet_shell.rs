@@ -1,0 +1,37 @@
+//! Parquet as a [`Shell`]: pieces stay packed until every value has had its say in the types.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use super::{Encoded, Encoder, Filled, Shell, Table, parquet};
+use crate::diagnostic::Result;
+use crate::route::placement::Room;
+use crate::table::Rows;
+
+pub(super) struct ParquetShell(pub Arc<[Table]>);
+
+struct Packed;
+
+impl Encoder for Packed {
+    fn encode(&self, _before: u64, rows: &Rows) -> Result<Encoded> {
+        let mut encoded = Encoded::default();
+        rows.write_to(&mut encoded.bytes);
+        Ok(encoded)
+    }
+}
+
+impl Shell for ParquetShell {
+    fn room(&self, _link: usize, _sheet: &str) -> Result<Room> {
+        Ok(Room { existing: 0, capacity: u64::MAX })
+    }
+
+    fn encoder(&self, _link: usize, _sheet: &str) -> Result<Arc<dyn Encoder>> {
+        Ok(Arc::new(Packed))
+    }
+
+    fn finish(&self, sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
+        let table = &self.0[sheets[0].link];
+        let mut pieces = sheets.into_iter().flat_map(|sheet| sheet.pieces).map(|piece| piece.bytes.rows());
+        parquet::write(&table.columns, table.profile.get_or_init(Default::default), &mut pieces, out)
+    }
+}

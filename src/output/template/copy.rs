@@ -1,0 +1,176 @@
+//! The filled copy of a workbook: every part that new rows bear on, brought in line with them.
+
+use indexmap::IndexMap;
+
+use super::edits::Edits;
+use super::fill::Fill;
+use super::merge::Merger;
+use super::resize::{Resizer, Sense, corners};
+use super::sheet::{self, OldCells};
+use super::stale::{Digest, Stale};
+use super::strings::{self, Used};
+use super::tree::Tree;
+use super::workbook::{CONTENT_TYPES, Sheet, Workbook, name_in};
+use super::{drawings, file, frame, notes, pivots, sealed};
+use crate::diagnostic::Result;
+use crate::range::{Area, CellRef};
+use crate::table::column_letters;
+
+/// What comes before a workbook's names, then the names, in their order.
+const BEFORE_CALCULATION: [&str; 4] = ["sheets", "functionGroups", "externalReferences", "definedNames"];
+const FILTER_NAME: &str = "_xlnm._FilterDatabase";
+
+struct Copy<'a> {
+    book: &'a Workbook,
+    edits: Edits<'a>,
+    resizer: Resizer,
+    stale: Stale,
+    /// The shared strings that stay, unless all do.
+    strings: Option<Used>,
+    has_formulas: bool,
+}
+
+/// The edits that put `fills` in a workbook.
+pub fn filled(book: &Workbook, fills: Vec<Fill>, appends: bool) -> Result<Edits<'_>> {
+    let (mut resizer, mut by_sheet) = (Resizer::default(), IndexMap::<String, Vec<Fill>>::new());
+    let has_formulas = fills.iter().any(|fill| !fill.block.formulas.is_empty());
+    let stale = Stale::find(book, fills.iter().map(|fill| fill.block.sheet.as_str()), appends)?;
+    let gone = (!appends).then(|| pivots::gone(book, &stale, &fills)).transpose()?;
+    for fill in fills {
+        resizer.add(&fill.block.sheet, fill.change());
+        by_sheet.entry(fill.block.sheet.clone()).or_default().push(fill);
+    }
+    let strings = (!appends).then(Used::default);
+    let mut copy = Copy { book, edits: Edits::new(book)?, resizer, stale, strings, has_formulas };
+    copy.resize_names()?;
+    for sheet in book.worksheets() {
+        let fills = by_sheet.get_mut(&sheet.name).map(std::mem::take).unwrap_or_default();
+        copy.update_sheet(sheet, fills).map_err(|error| error.at(book.place(&sheet.name)))?;
+    }
+    let added = by_sheet.into_values().filter(|fills| !fills.is_empty());
+    added.zip(0..).try_for_each(|(fills, number)| copy.add_sheet(fills, number))?;
+    drawings::update(book, &copy.resizer, &copy.stale, &mut copy.edits)?;
+    pivots::update(book, &copy.resizer, &copy.stale, gone.as_ref(), &mut copy.edits)?;
+    copy.finish()
+}
+
+impl<'a> Copy<'a> {
+    fn resize_names(&mut self) -> Result<()> {
+        self.edits.edit(&self.book.part, |workbook| {
+            for name in workbook.child_mut("definedNames").into_iter().flat_map(Tree::children_mut) {
+                let sense = match name_in(name, "name").as_str() {
+                    FILTER_NAME => Sense::Filter,
+                    name if name.starts_with("_xlchart.") => Sense::Series,
+                    _ => Sense::Formula,
+                };
+                name.set_text(&self.resizer.text(&name.text(), "", sense));
+            }
+        })
+    }
+
+    fn update_sheet(&mut self, sheet: &Sheet, fills: Vec<Fill>) -> Result<()> {
+        if !self.stale.has_sheet(&sheet.name) {
+            if let Some(strings) = &mut self.strings {
+                strings.add(&Digest::of(self.book, sheet, false)?.strings);
+            }
+            return Ok(());
+        }
+        for table in &sheet.tables {
+            let fill = fills.iter().find(|fill| fill.block.table.as_ref() == Some(&table.part));
+            self.edits.edit(&table.part, |tree| {
+                tree.visit("", &mut |element, parent| {
+                    frame::resize(element, parent, &sheet.name, &self.resizer)
+                });
+                let Some(fill) = fill else { return };
+                let last = CellRef::new(fill.area().last.row, table.area.last.column);
+                tree.set("ref", corners(Area { last, ..table.area }));
+                tree.unset("insertRow");
+                frame::forget_filters(tree, std::slice::from_ref(fill));
+            })?;
+        }
+        let package = self.book.file.package()?;
+        let mut frame = sheet.frame(&package)?.clone();
+        if !fills.is_empty() {
+            notes::update(&package, sheet.part(), &mut frame, &fills, &mut self.edits)?;
+        }
+        for part in package.related(sheet.part(), "namedSheetView")? {
+            self.edits.edit(&part, |views| frame::update_views(views, &sheet.name, &fills, &self.resizer))?;
+        }
+        self.write_sheet(&sheet.name, sheet.part(), frame, fills)
+    }
+
+    /// Adds a sheet after the workbook's own and `number` others.
+    fn add_sheet(&mut self, fills: Vec<Fill>, number: usize) -> Result<()> {
+        let (book, name, area) = (self.book, fills[0].block.sheet.clone(), fills[0].area());
+        let (part, id) = self.edits.add_to_workbook("worksheets/sheet", "worksheet")?;
+        let highest = book.tree.list("sheets").filter_map(|sheet| sheet.number::<usize>("sheetId")).max();
+        self.edits.edit(&book.part, |workbook| {
+            let mut sheet = workbook
+                .sibling("sheet")
+                .with("name", &name)
+                .with("sheetId", highest.unwrap_or(0) + number + 1);
+            if workbook.get("xmlns:r").as_deref() != Some(book.relationships_namespace()) {
+                sheet.set("xmlns:r", book.relationships_namespace());
+            }
+            workbook.ensure("sheets", &[]).push(sheet.with("r:id", id));
+            if fills[0].block.header.is_some() {
+                let filter = workbook.sibling("definedName").with("name", FILTER_NAME);
+                let mut filter = filter.with("localSheetId", book.sheets.len() + number).with("hidden", 1);
+                let (sheet, right) = (name.replace('\'', "''"), column_letters(area.last.column));
+                filter.set_text(&format!("'{sheet}'!$A$1:${right}${}", area.last.row + 1));
+                workbook.ensure("definedNames", &BEFORE_CALCULATION).push(filter);
+            }
+        })?;
+        self.write_sheet(&name, &part, frame::ordinary(&book.namespace(), &fills[0]), fills)
+    }
+
+    fn write_sheet(&mut self, name: &str, part: &str, mut frame: Tree, mut fills: Vec<Fill>) -> Result<()> {
+        let pivots = self.book.pivots.stale_tables(&self.stale).filter(|table| table.sheet == name);
+        let shown = pivots.filter(|_| self.strings.is_some()).flat_map(|table| table.areas.clone()).collect();
+        let prefix = frame.child("sheetData").map_or(frame.prefix(), Tree::prefix).to_owned();
+        let mut merger = Merger {
+            sheet: name,
+            prefix: &prefix,
+            resizer: &self.resizer,
+            feeds: fills.iter_mut().flat_map(|fill| sheet::feeds(fill, &self.resizer)).collect(),
+            writer: self.edits.writer(&prefix),
+            strings: self.strings.as_mut(),
+            area: None,
+        };
+        if self.book.sheet(name).is_some() {
+            let mut old = OldCells::new(name, &fills, &self.resizer, &self.stale, shown);
+            old.merge_into(&mut merger, &self.book.file.package()?, part)?;
+            self.has_formulas |= old.has_formulas;
+        }
+        merger.advance_to(u32::MAX)?;
+        fills.iter().filter(|fill| fill.records > 0).for_each(|fill| merger.include(Some(fill.area())));
+        let unused = frame::update(&mut frame, name, &fills, &self.resizer, merger.area);
+        self.edits.put(part, merger.writer.finish(frame, "sheetData")?);
+        self.edits.unrelate(part, &unused)
+    }
+
+    fn finish(mut self) -> Result<Edits<'a>> {
+        let (book, edits) = (self.book, &mut self.edits);
+        if self.has_formulas {
+            // Excel offers a repair if the chain names a cell that has no formula, and rebuilds a missing one.
+            edits.remove_related(&book.part, "calcChain")?;
+            edits.edit(&book.part, |workbook| {
+                workbook.ensure("calcPr", &BEFORE_CALCULATION).set("fullCalcOnLoad", 1)
+            })?;
+        }
+        if let Some(used) = &self.strings {
+            strings::keep_only(book, used, edits)?;
+            // It is a picture of the old values.
+            edits.remove_related("", "thumbnail")?;
+            sealed::drop_history(book, edits)?;
+        }
+        edits.edit(CONTENT_TYPES, |types| {
+            for entry in types.children_mut() {
+                entry.update("ContentType", |name| {
+                    file::kind_of_copy(name).map_or(name, |kind| kind.1).to_owned()
+                });
+            }
+        })?;
+        Ok(self.edits)
+    }
+}

@@ -1,0 +1,223 @@
+//! What a sheet has around its rows: filters, rules, merged cells, hyperlinks and column widths.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::fill::{Fill, destination};
+use super::resize::{Resizer, Sense, corners, overlap};
+use super::tree::Tree;
+use crate::output::xlsx::widths;
+use crate::range::{Area, CellRef};
+
+/// The elements of a sheet up to its merged cells, in their order.
+const ORDER: [&str; 14] = [
+    "sheetPr",
+    "dimension",
+    "sheetViews",
+    "sheetFormatPr",
+    "cols",
+    "sheetData",
+    "sheetCalcPr",
+    "sheetProtection",
+    "protectedRanges",
+    "scenarios",
+    "autoFilter",
+    "sortState",
+    "dataConsolidate",
+    "customSheetViews",
+];
+const DEFAULT_WIDTH: f64 = 8.43;
+/// What a stored width has beyond its characters.
+const WIDTH_PADDING: f64 = 0.7109375;
+
+fn holds_formula(element: &Tree) -> bool {
+    matches!(element.name(), "formula" | "formula1" | "formula2" | "f") && element.children().next().is_none()
+}
+
+/// The formulas of a sheet's rules and sparklines.
+pub fn formulas(frame: &Tree) -> impl Iterator<Item = String> {
+    frame.all().into_iter().filter(|element| holds_formula(element)).map(Tree::text)
+}
+
+/// The frame of a sheet that is added, as in a new workbook.
+pub fn ordinary(namespace: &str, fill: &Fill) -> Tree {
+    let mut frame = Tree::new("worksheet").with("xmlns", namespace);
+    let view = frame.ensure("sheetViews", &[]).ensure("sheetView", &[]);
+    view.set("workbookViewId", 0);
+    if fill.block.header.is_some() {
+        let pane = Tree::new("pane").with("ySplit", 1).with("topLeftCell", "A2");
+        view.push(pane.with("activePane", "bottomLeft").with("state", "frozen"));
+        view.push(Tree::new("selection").with("pane", "bottomLeft"));
+        frame.ensure("autoFilter", &ORDER).set("ref", corners(fill.area()));
+    }
+    frame.ensure("sheetData", &ORDER[..5]);
+    frame
+}
+
+/// Brings a sheet's frame in line with its rows, which now cover `area`. Gives the ids of the
+/// relationships that it no longer uses.
+pub fn update(
+    frame: &mut Tree,
+    sheet: &str,
+    fills: &[Fill],
+    resizer: &Resizer,
+    area: Option<Area>,
+) -> HashSet<String> {
+    let area = area.unwrap_or_default();
+    frame.ensure("dimension", &ORDER[..1]).set("ref", corners(area));
+    frame.visit("", &mut |element, parent| resize(element, parent, sheet, resizer));
+    forget_filters(frame, fills);
+    merge_cells(frame, fills);
+    widen(frame, fills);
+    update_hyperlinks(frame, fills)
+}
+
+/// Resizes the ranges of one element of a sheet or of a table.
+pub fn resize(element: &mut Tree, parent: &str, sheet: &str, resizer: &Resizer) {
+    let resized = |sense| move |text: &str| resizer.text(text, sheet, sense);
+    let text_sense = match (element.name(), parent) {
+        ("f", "sparkline") | ("totalsRowFormula", _) => Some(Sense::Formula),
+        ("sqref", "sparkline") => Some(Sense::Formula),
+        ("sqref", _) => Some(Sense::Cells),
+        ("calculatedColumnFormula", _) => Some(Sense::Repeated),
+        _ => holds_formula(element).then_some(Sense::Repeated),
+    };
+    if let Some(sense) = text_sense {
+        element.set_text(&resized(sense)(&element.text()));
+    }
+    match element.name() {
+        "autoFilter" => element.update("ref", resized(Sense::Filter)),
+        "sortState" | "sortCondition" => element.update("ref", resized(Sense::Cells)),
+        "cfvo" => element.update("val", resized(Sense::Repeated)),
+        "selection" => {}
+        _ => element.update("sqref", resized(Sense::Cells)),
+    }
+}
+
+fn is_replaced(element: &Tree, fills: &[Fill]) -> bool {
+    element
+        .area()
+        .is_some_and(|area| fills.iter().any(|fill| !fill.block.appends && overlap(&area, &fill.area())))
+}
+
+/// Does for the filters of a sheet's named views what is done for its own.
+pub fn update_views(views: &mut Tree, sheet: &str, fills: &[Fill], resizer: &Resizer) {
+    for filter in views.children_mut().flat_map(Tree::children_mut) {
+        if is_replaced(filter, fills) {
+            filter.remove(&["columnFilter", "sortRules"]);
+        }
+        filter.update("ref", |area| resizer.text(area, sheet, Sense::Series));
+    }
+}
+
+/// Drops what the filters and sorts over replaced rows were set to, which names old values.
+pub fn forget_filters(tree: &mut Tree, fills: &[Fill]) {
+    let is_replaced = |element: &Tree| is_replaced(element, fills);
+    let mut was_filtered = false;
+    tree.visit("", &mut |element, _| {
+        element.take(|child| child.name() == "sortState" && is_replaced(child));
+        if element.name() == "autoFilter" && is_replaced(element) {
+            // One without children only hides its button.
+            was_filtered |= !element.take(|column| column.children().next().is_some()).is_empty();
+        }
+    });
+    if let Some(settings) = tree.child_mut("sheetPr").filter(|_| was_filtered) {
+        settings.unset("filterMode");
+    }
+}
+
+fn merge_cells(frame: &mut Tree, fills: &[Fill]) {
+    let Some(list) = frame.child_mut("mergeCells").filter(|_| !fills.is_empty()) else { return };
+    let area_of = |merge: &Tree| merge.area().unwrap_or_default();
+    let along = |row: u32, columns: std::ops::RangeInclusive<u32>| {
+        corners(Area::between(CellRef::new(row, *columns.start()), CellRef::new(row, *columns.end())))
+    };
+    let mut new = Vec::new();
+    for fill in fills {
+        let (block, columns) = (&fill.block, &fill.block.columns);
+        let is_cleared = |area: Area| {
+            area.first.column <= *columns.end()
+                && area.last.column >= *columns.start()
+                && area.rows().any(|row| fill.clears(row))
+        };
+        let totals = block.old_last() + 1;
+        for area in list.take(|merge| is_cleared(area_of(merge))).iter().map(area_of) {
+            let is_inside = columns.contains(&area.first.column) && columns.contains(&area.last.column);
+            if block.totals.is_some() && area.rows() == (totals..=totals) && is_inside {
+                new.push(along(fill.last() + 1, area.columns()));
+            }
+        }
+        for merge in &block.merges {
+            // A form keeps the look of the lines that are now empty.
+            let emptied =
+                (fill.written().end..=block.old_last()).filter(|_| block.is_ruled && !block.appends);
+            new.extend(fill.written().chain(emptied).map(|row| along(row, merge.clone())));
+        }
+    }
+    new.into_iter().for_each(|area| list.push(list.sibling("mergeCell").with("ref", area)));
+    list.recount();
+    frame.remove_if_empty("mergeCells");
+}
+
+fn update_hyperlinks(frame: &mut Tree, fills: &[Fill]) -> HashSet<String> {
+    let Some(links) = frame.child_mut("hyperlinks") else { return HashSet::new() };
+    let cell = |link: &Tree| link.area().map(|area| area.first);
+    let moved = |at: CellRef| destination(fills, at).filter(|&to| to != at);
+    let is_cleared = |at: CellRef| moved(at).is_none() && fills.iter().any(|fill| fill.clears_cell(at));
+    let cleared = links.take(|link| cell(link).is_some_and(is_cleared));
+    let mut unused: HashSet<String> = cleared.iter().filter_map(Tree::relationship).collect();
+    for link in links.children_mut() {
+        cell(link).and_then(moved).into_iter().for_each(|to| link.set("ref", to));
+    }
+    for id in links.children().filter_map(Tree::relationship) {
+        unused.remove(&id);
+    }
+    frame.remove_if_empty("hyperlinks");
+    unused
+}
+
+/// Widens the columns whose values got a format that the sheet was not made for, lest they show
+/// as `####`, and fits those of a blank place.
+fn widen(frame: &mut Tree, fills: &[Fill]) {
+    let mut wanted: BTreeMap<u32, f64> = BTreeMap::new();
+    for Fill { block, widest, .. } in fills {
+        let widths = widths::widened(&block.widths, &block.sources, widest);
+        for (column, width) in block.columns.clone().zip(widths).filter(|(_, width)| *width > 0.0) {
+            let most = wanted.entry(column + 1).or_default();
+            *most = most.max(width + WIDTH_PADDING);
+        }
+    }
+    let usual = frame
+        .child("sheetFormatPr")
+        .and_then(|format| format.number("defaultColWidth"))
+        .unwrap_or(DEFAULT_WIDTH);
+    let mut columns: BTreeMap<u32, Tree> =
+        frame.list("cols").map(|col| (col.number("min").unwrap_or(0), col.clone())).collect();
+    let mut is_changed = false;
+    for (column, width) in wanted {
+        let covering = columns
+            .range(..=column)
+            .next_back()
+            .map(|(&min, col)| (min, col.number("max").unwrap_or(min), col.clone()));
+        let (min, max, col) =
+            covering.filter(|&(_, max, _)| max >= column).unwrap_or((column, column, frame.sibling("col")));
+        if col.number("width").unwrap_or(usual) >= width {
+            continue;
+        }
+        let mut put = |min: u32, max: u32, col: Tree| {
+            (min <= max).then(|| columns.insert(min, col.with("min", min).with("max", max)))
+        };
+        put(min, column - 1, col.clone());
+        put(column + 1, max, col.clone());
+        put(
+            column,
+            column,
+            col.with("min", column).with("max", column).with("width", width).with("customWidth", 1),
+        );
+        is_changed = true;
+    }
+    if is_changed {
+        let list = frame.ensure("cols", &ORDER[..4]);
+        list.take(|_| true);
+        columns.into_values().for_each(|col| list.push(col));
+    }
+}

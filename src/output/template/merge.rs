@@ -1,0 +1,145 @@
+//! Merges new rows with each other and with the old rows of their sheet.
+//!
+//! A piece whose rows have nothing beside them goes into the file as it is. Only the others are
+//! inflated again.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, VecDeque};
+
+use super::edits::PartWriter;
+use super::resize::{Resizer, Sense};
+use super::scan::{Formulas, Row, plain};
+use super::strings::Used;
+use crate::diagnostic::Result;
+use crate::output::Piece;
+use crate::output::xlsx::archive;
+use crate::range::{Area, CellRef};
+
+/// A row's cells as XML, by column.
+pub type Cells<'a> = BTreeMap<u32, Cow<'a, str>>;
+
+/// New rows that follow one another without a gap.
+#[derive(Default)]
+pub struct Feed {
+    /// The number of the next.
+    next: u32,
+    /// Those at hand, from `at` on, and then those in pieces.
+    xml: String,
+    at: usize,
+    pieces: VecDeque<Piece>,
+    /// Whether their formulas have ranges that depend on the final number of rows.
+    needs_resizing: bool,
+}
+
+impl Feed {
+    pub fn of_xml(next: u32, xml: String) -> Feed {
+        Feed { next, xml, ..Feed::default() }
+    }
+
+    pub fn of_pieces(next: u32, pieces: Vec<Piece>) -> Feed {
+        Feed { next, pieces: pieces.into(), ..Feed::default() }
+    }
+
+    pub fn resized(self, needs_resizing: bool) -> Feed {
+        Feed { needs_resizing, ..self }
+    }
+
+    fn next_row(&self) -> Option<u32> {
+        (self.at < self.xml.len() || !self.pieces.is_empty()).then_some(self.next)
+    }
+
+    /// Its next piece, if that can be used as it is and ends before row `limit`.
+    fn whole_piece(&mut self, limit: u32) -> Option<Piece> {
+        let end = self.next + self.pieces.front()?.records as u32;
+        (self.at == self.xml.len() && !self.needs_resizing && end <= limit).then_some(())?;
+        self.next = end;
+        self.pieces.pop_front()
+    }
+
+    fn take_row(&mut self, prefix: &str) -> Result<Row<'_>> {
+        if self.at == self.xml.len()
+            && let Some(piece) = self.pieces.pop_front()
+        {
+            (self.xml, self.at) = (plain("the new rows", archive::inflated(&piece)?, prefix)?, 0);
+        }
+        let mut rest = &self.xml[self.at..];
+        let row = Row::take(&mut rest, self.next);
+        self.at = if row.is_some() { self.xml.len() - rest.len() } else { self.xml.len() };
+        self.next += 1;
+        Ok(row.unwrap_or_default())
+    }
+}
+
+/// The rows of a sheet, as they are written.
+pub struct Merger<'a> {
+    pub sheet: &'a str,
+    pub prefix: &'a str,
+    pub resizer: &'a Resizer,
+    pub feeds: Vec<Feed>,
+    pub writer: PartWriter,
+    /// Told of the shared strings that stay, if any may go.
+    pub strings: Option<&'a mut Used>,
+    /// The cells so far.
+    pub area: Option<Area>,
+}
+
+impl Merger<'_> {
+    /// Writes the new rows above a row, and says whether any is in that row.
+    pub fn advance_to(&mut self, row: u32) -> Result<bool> {
+        loop {
+            let waiting =
+                || self.feeds.iter().enumerate().filter_map(|(at, feed)| Some((feed.next_row()?, at)));
+            let Some((next, first)) = waiting().min() else { return Ok(false) };
+            if next >= row {
+                return Ok(next == row);
+            }
+            let limit = waiting().filter(|&(_, at)| at != first).map(|(next, _)| next).fold(row, u32::min);
+            match self.feeds[first].whole_piece(limit) {
+                Some(piece) => self.writer.push_piece(piece)?,
+                None => self.merge(next, None, Cells::new())?,
+            }
+        }
+    }
+
+    /// Writes a row of these old cells and any new ones. With no `attributes` it has the new row's.
+    pub fn merge(&mut self, number: u32, mut attributes: Option<String>, old: Cells) -> Result<()> {
+        let mut cells: Cells = old;
+        for feed in self.feeds.iter_mut().filter(|feed| feed.next_row() == Some(number)) {
+            let needs_resizing = feed.needs_resizing;
+            let row = feed.take_row(self.prefix)?;
+            attributes.get_or_insert_with(|| row.element.attributes_but(&["r"]));
+            for cell in row.cells() {
+                let xml = match needs_resizing.then(|| Formulas::default().of(&cell)).flatten() {
+                    Some(mut formula) => {
+                        formula.text = self.resizer.text(&formula.text, self.sheet, Sense::Repeated);
+                        Cow::Owned(cell.rewritten(cell.at, Some(&formula), false))
+                    }
+                    None => Cow::Borrowed(cell.element.xml),
+                };
+                cells.insert(cell.at.column, xml);
+            }
+        }
+        let mut xml = format!("<row r=\"{}\"{}>", number + 1, attributes.unwrap_or_default());
+        xml.extend(cells.values().map(|cell| &**cell).chain(["</row>"]));
+        drop(cells);
+        self.copy(&Row::take(&mut xml.as_str(), number).unwrap_or_default())
+    }
+
+    /// Writes a row as it is.
+    pub fn copy(&mut self, row: &Row) -> Result<()> {
+        if let Some(strings) = &mut self.strings {
+            strings.add_row(row);
+        }
+        self.include(row.area());
+        self.writer.push(row.element.xml)
+    }
+
+    /// Counts some cells into the sheet's area.
+    pub fn include(&mut self, area: Option<Area>) {
+        let both = |a: Area, b: Area| Area {
+            first: CellRef::new(a.first.row.min(b.first.row), a.first.column.min(b.first.column)),
+            last: CellRef::new(a.last.row.max(b.last.row), a.last.column.max(b.last.column)),
+        };
+        self.area = self.area.into_iter().chain(area).reduce(both);
+    }
+}
