@@ -26,7 +26,7 @@ pub fn scratch(name: &str) -> PathBuf {
 pub fn request(file: &Path, keys: &str) -> Request {
     let text = format!("output.path = 'out.csv'\n[[link]]\nsource = '{}'\n{keys}", file.display());
     let job = job::parse(&text, &scratch("job.toml"), &[]).unwrap();
-    Request::new(job, 0, &Default::default())
+    Request::new(job.resolve(), 0, &Default::default())
 }
 
 /// Reads a source's first batches, and checks what every source promises of them.

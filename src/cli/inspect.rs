@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Outcome {
     if let Some(problem) = problems.into_iter().next() {
         return Err(problem.into());
     }
-    let request = Request::new(job, 0, &cancel_on_signals()?).glancing();
+    let request = Request::new(job.resolve(), 0, &cancel_on_signals()?).glancing();
     let found = source::inspect(&request)?;
     print(|out| if args.json { report::json_line(out, &found) } else { report::inspection(out, &found) })?;
     Ok(Exit::Done)

@@ -20,7 +20,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let (loaded, history) = (Loaded::from_file(&args.job, &args.sets)?, History::open()?);
-    let mut found = history.verify(&history.last_done(&loaded.job)?, &cancel_on_signals()?)?;
+    let mut found = history.verify(&history.last_done(&loaded.job.resolve())?, &cancel_on_signals()?)?;
     found.files.iter_mut().for_each(|file| report::respell(&mut file.path, &loaded.folder()));
     print(|out| if args.json { report::json_line(out, &found) } else { report::verification(out, &found) })?;
     Ok(if found.ok { Exit::Done } else { Exit::Failed })

@@ -9,7 +9,7 @@ use super::reading::{Needs, Part, Purpose, Stream};
 use super::router::{Layout, Router, Sink};
 use super::{Reject, SPOOL_BUDGET};
 use crate::diagnostic::{Cause, Error, Result, Warning};
-use crate::job::Job;
+use crate::job::{Job, Resolved};
 use crate::parallel::Cancel;
 use crate::route::naming::Series;
 use crate::source::Origin;
@@ -86,18 +86,18 @@ pub fn browse(
     }
 }
 
-fn without_columns(job: &Job, link: usize) -> Job {
-    let mut job = job.clone();
-    job.links[link].columns.clear();
+fn without_columns(job: &Job, link: usize) -> Resolved {
+    let mut job = job.resolve();
+    job.links[link].reading.columns.clear();
     job
 }
 
 /// The rest of a job may be unfinished, but lookups that go round in a circle or a count of 0 cannot be followed.
-fn with_sound_links(job: &Job) -> Result<Job> {
+fn with_sound_links(job: &Job) -> Result<Resolved> {
     let is_fatal = |error: &Error| {
         error.key.as_ref().is_some_and(|key| ["lookup", "count", "unit"].iter().any(|end| key.ends_with(end)))
     };
-    crate::job::check(job).into_iter().find(is_fatal).map_or_else(|| Ok(job.clone()), Err)
+    crate::job::check(job).into_iter().find(is_fatal).map_or_else(|| Ok(job.resolve()), Err)
 }
 
 struct Pager<'a> {
@@ -133,7 +133,7 @@ impl Pager<'_> {
         self.page.rejects.clone_from(&stream.account.rejects);
     }
 
-    fn sheet(&mut self, job: &Arc<Job>, needs: &Needs, cancel: &Cancel) -> Result<()> {
+    fn sheet(&mut self, job: &Arc<Resolved>, needs: &Needs, cancel: &Cancel) -> Result<()> {
         let destination = Destination::new(job, Series::new(job)?.root())?;
         let outlet = Outlet { destination, transaction: None };
         let streams = Links::new(links::requests(job, cancel), needs, Vec::new()).all()?;

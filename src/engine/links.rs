@@ -2,26 +2,26 @@
 
 use std::sync::Arc;
 
-use super::reading::{Lookups, Needs, Recording, Stream, looked_up_by};
+use super::reading::{Lookups, Needs, Recording, Stream};
 use crate::diagnostic::Result;
-use crate::job::{self, Job};
+use crate::job::{self, Job, Resolved};
 use crate::output;
 use crate::parallel::Cancel;
 use crate::source::Request;
 use crate::store::Entry;
 
 /// The job, if it passes its checks.
-pub fn checked(job: &Job) -> Result<Arc<Job>> {
-    job::check(job).into_iter().next().map_or_else(|| Ok(Arc::new(job.clone())), Err)
+pub fn checked(job: &Job) -> Result<Arc<Resolved>> {
+    job::check(job).into_iter().next().map_or_else(|| Ok(Arc::new(job.resolve())), Err)
 }
 
 /// A request for each link.
-pub fn requests(job: &Arc<Job>, cancel: &Cancel) -> Vec<Request> {
+pub fn requests(job: &Arc<Resolved>, cancel: &Cancel) -> Vec<Request> {
     (0..job.links.len()).map(|index| Request::new(Arc::clone(job), index, cancel)).collect()
 }
 
 /// Every file that the job reads: its links' sources, then its template.
-pub fn inputs(job: &Job, requests: &[Request]) -> Result<Vec<Entry>> {
+pub fn inputs(job: &Resolved, requests: &[Request]) -> Result<Vec<Entry>> {
     let mut inputs = requests.iter().map(Request::files).collect::<Result<Vec<_>>>()?.concat();
     inputs.extend(output::template_entry(job)?);
     Ok(inputs)
@@ -58,17 +58,19 @@ impl<'a> Links<'a> {
     fn stream(&mut self, index: usize) -> Result<Stream> {
         let request = self.requests[index].clone();
         if !self.needs.purpose.as_it_is {
-            looked_up_by(&request.job, index).into_iter().try_for_each(|table| self.open(table))?;
+            for &table in request.job.links[index].shaping.lookups.values() {
+                self.open(table)?;
+            }
         }
         Stream::open(request, self.needs, &self.lookups, self.recorded.get(index).cloned().flatten())
     }
 
     fn open(&mut self, index: usize) -> Result<()> {
         if self.streams[index].is_none() {
-            let (mut stream, request) = (self.stream(index)?, &self.requests[index]);
-            if request.link().key.is_some() {
-                let table = stream.read_lookup(request.link().is_written())?;
-                self.lookups.insert(request.job.link_name(index), table);
+            let mut stream = self.stream(index)?;
+            let link = &self.requests[index].job.links[index];
+            if link.shaping.key.is_some() {
+                self.lookups.insert(link.name.clone(), stream.read_lookup(link.is_written())?);
             }
             self.streams[index] = Some(stream);
         }

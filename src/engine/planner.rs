@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use super::files::Outlet;
 use super::links::{self, Links};
-use super::reading::{Needs, Purpose, Recording, looked_up_by};
+use super::reading::{Needs, Purpose, Recording};
 use super::router::{Router, Sink};
 use super::{Options, Plan, SPOOL_BUDGET};
 use crate::diagnostic::Result;
-use crate::job::{Job, WaveMode};
+use crate::job::{Job, digest};
 use crate::parallel::Cancel;
 use crate::route::naming::Series;
 use crate::source::Request;
@@ -106,17 +106,13 @@ impl Planner {
     }
 }
 
-/// Everything that a link's recording depends on.
+/// A hash of everything that a link's recording depends on.
 fn description(requests: &[Request], index: usize) -> Result<String> {
-    let (job, files) = (&*requests[index].job, requests[index].files()?);
-    let mut link = job.links[index].clone();
-    let is_written = link.is_written();
-    (link.name, link.sheet, link.start, link.table, link.max_rejects) = Default::default();
-    link.waves.take_if(|waves| waves.mode == WaveMode::Count);
-    let files: Vec<_> = files.iter().map(|file| (&file.path, file.fingerprint())).collect();
-    let tables = looked_up_by(job, index).into_iter().map(|table| description(requests, table));
-    let tables = tables.collect::<Result<Vec<_>>>()?;
-    let output = (job.output_format().ok(), &job.output.partition_by);
-    let folder = job.folder().to_string_lossy();
-    Ok(serde_json::json!([link, is_written, files, tables, output, job.params, folder]).to_string())
+    let job = &requests[index].job;
+    let link = &job.links[index];
+    let files: Vec<_> =
+        requests[index].files()?.iter().map(|file| (&file.path, file.fingerprint())).collect();
+    let needed = link.shaping.lookups.values().map(|&other| description(requests, other));
+    let needed = needed.collect::<Result<Vec<_>>>()?;
+    Ok(digest(&(&link.reading, &link.shaping, files, needed, job.state_key())))
 }

@@ -10,7 +10,7 @@ use super::repeat::Repeated;
 use super::schedule::Schedule;
 use super::summary::row_size;
 use crate::diagnostic::{Result, Warning};
-use crate::job::{Job, Split};
+use crate::job::{Resolved, Split};
 use crate::output::{Filled, Shells, Table};
 use crate::parallel::Cancel;
 use crate::route::naming::{FolderNames, Series};
@@ -74,7 +74,7 @@ impl Layout {
 
 /// A job on its way through placement.
 pub struct Router {
-    pub job: Arc<Job>,
+    pub job: Arc<Resolved>,
     pub series: Series,
     pub streams: Vec<Stream>,
     pub layout: Layout,
@@ -96,7 +96,7 @@ pub struct Router {
 impl Router {
     /// Readies a job whose links are open as `streams`.
     pub fn new(
-        job: &Arc<Job>,
+        job: &Arc<Resolved>,
         mut streams: Vec<Stream>,
         outlet: Outlet,
         spool: &Spool,
@@ -113,11 +113,11 @@ impl Router {
             };
             tables.push(if link.is_written() { table } else { Table::default() });
             links.push(LinkRule {
-                name: job.link_name(index),
-                sheet: job.link_sheet(index),
-                by_field: link.sheet_field.is_some(),
+                name: link.name.clone(),
+                sheet: link.sheet.clone(),
+                by_field: link.shaping.sheet_field.is_some(),
             });
-            if link.repeat {
+            if link.shaping.repeat {
                 repeated.push(Repeated::read(index, stream, spool)?);
             }
         }

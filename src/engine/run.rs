@@ -10,7 +10,7 @@ use super::router::Router;
 use super::writing::{Duty, Writing};
 use super::{Options, Plan, Progress, SPOOL_BUDGET, Stage};
 use crate::diagnostic::{Cause, Error, Result};
-use crate::job::{IfExists, Job};
+use crate::job::{IfExists, Job, Resolved, SourceKind, digest};
 use crate::route::naming::Series;
 use crate::spill::Spool;
 use crate::store::{Begin, Destination, Entry, Transaction};
@@ -19,10 +19,11 @@ use crate::work_area;
 
 /// Runs a job, and reports what it wrote.
 pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
-    let outcome = links::checked(job).and_then(|job| write_and_publish(&job, options, progress));
-    if outcome.is_ok() {
-        work_area::release(job);
-    }
+    let outcome = links::checked(job).and_then(|job| {
+        let plan = write_and_publish(&job, options, progress)?;
+        work_area::release(&job);
+        Ok(plan)
+    });
     progress.update(|snapshot| {
         snapshot.stage = match &outcome {
             Ok(_) => Stage::Done,
@@ -33,7 +34,7 @@ pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
     outcome
 }
 
-fn write_and_publish(job: &Arc<Job>, options: &Options, progress: &Progress) -> Result<Plan> {
+fn write_and_publish(job: &Arc<Resolved>, options: &Options, progress: &Progress) -> Result<Plan> {
     let (series, cancel, shard) = (Series::new(job)?, &options.cancel, options.shard.as_ref());
     let requests = links::requests(job, cancel);
     let inputs = links::inputs(job, &requests)?;
@@ -93,18 +94,18 @@ fn with_released(error: Error, released: usize) -> Error {
 }
 
 fn beginning(
-    job: &Job,
+    job: &Resolved,
     series: &Series,
     options: &Options,
     inputs: &[Entry],
     readings: &[Option<u64>],
 ) -> Begin {
     let files: Vec<_> = inputs.iter().map(|file| (&file.path, file.fingerprint())).collect();
-    let everything = serde_json::json!([env!("CARGO_PKG_VERSION"), job, files, readings]).to_string();
+
     Begin {
         series: series.path("", 1),
         sources: inputs.to_vec(),
-        fingerprint: format!("{:032x}", xxhash_rust::xxh3::xxh3_128(everything.as_bytes())),
+        fingerprint: digest(&(env!("CARGO_PKG_VERSION"), job, files, readings)),
         resume: options.resume,
         shard: options.shard.clone(),
         cancel: options.cancel.clone(),
@@ -112,15 +113,17 @@ fn beginning(
 }
 
 /// Every shard reads all of the sources, so they must give each the same rows.
-fn check_shardable(job: &Job, series: &Series, inputs: &[Entry]) -> Result<()> {
+fn check_shardable(job: &Resolved, series: &Series, inputs: &[Entry]) -> Result<()> {
     let refused = |what: &str, hint: &str| {
         Err(Error::invalid(format!("a job with {what} cannot be sharded")).hint(hint))
     };
     let save_first = "save its rows to a file first, and shard a job that reads that file";
-    if job.links.iter().any(|link| link.is_pipe()) || inputs.iter().any(Entry::is_stream) {
+    if job.links.iter().any(|link| link.reading.kind == SourceKind::Pipe)
+        || inputs.iter().any(Entry::is_stream)
+    {
         return refused("a pipe as a source", save_first);
     }
-    if (0..job.links.len()).any(|link| job.is_query(link)) {
+    if job.links.iter().any(|link| link.reading.kind == SourceKind::Database) {
         return refused("a query", save_first);
     }
     if job.output.if_exists == IfExists::Append {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::reading::Stream;
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, WaveMode};
+use crate::job::{Resolved, WaveEnd};
 use crate::route::wave::InStep;
 use crate::table::name_key;
 use crate::text::quoted;
@@ -20,20 +20,15 @@ pub struct Schedule {
 impl Schedule {
     /// Links that go in step are read ahead to their ends here, since only all of a link's keys can
     /// tell whether it lacks one.
-    pub fn new(job: &Job, streams: &mut [Stream]) -> Result<Schedule> {
+    pub fn new(job: &Resolved, streams: &mut [Stream]) -> Result<Schedule> {
         let mut groups: IndexMap<String, Vec<usize>> = IndexMap::new();
         let mut schedule = Schedule { alone: Vec::new(), in_step: Vec::new() };
         for (index, link) in
-            job.links.iter().enumerate().filter(|(_, link)| link.is_written() && !link.repeat)
+            job.links.iter().enumerate().filter(|(_, link)| link.is_written() && !link.shaping.repeat)
         {
-            match link
-                .waves
-                .as_ref()
-                .filter(|waves| waves.mode == WaveMode::KeyChange)
-                .and_then(|waves| waves.column.as_ref())
-            {
-                Some(column) => groups.entry(name_key(column)).or_default().push(index),
-                None => schedule.alone.push(index),
+            match &link.shaping.waves {
+                Some((column, WaveEnd::Change)) => groups.entry(name_key(column)).or_default().push(index),
+                _ => schedule.alone.push(index),
             }
         }
         for links in groups.into_values() {

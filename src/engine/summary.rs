@@ -2,7 +2,7 @@
 
 use super::router::Router;
 use super::{LinkTotals, Plan, PlanFile, PlanSheet};
-use crate::job::{Job, OutputFormat};
+use crate::job::{OutputFormat, Resolved};
 use crate::output::Shell;
 use crate::route::placement::Book;
 use crate::store::{Impact, Outputs};
@@ -137,10 +137,9 @@ pub fn shard_of(book: usize, shards: u32) -> u32 {
 }
 
 /// About how many bytes each of a link's rows takes in a file, going by its first rows.
-pub fn row_size(job: &Job, shell: &dyn Shell, link: usize, sample: &Rows) -> f64 {
-    let encoder = job.link_sheet(link).and_then(|sheet| shell.encoder(link, &sheet).ok());
-    let encoded = encoder
-        .filter(|_| job.output_format() != Ok(OutputFormat::Parquet))
-        .and_then(|it| it.encode(0, sample).ok());
+pub fn row_size(job: &Resolved, shell: &dyn Shell, link: usize, sample: &Rows) -> f64 {
+    let encoder = job.links[link].sheet.clone().and_then(|sheet| shell.encoder(link, &sheet).ok());
+    let encoded =
+        encoder.filter(|_| job.format != OutputFormat::Parquet).and_then(|it| it.encode(0, sample).ok());
     encoded.map_or(sample.weight() / 2, |encoded| encoded.bytes.len()) as f64 / sample.len().max(1) as f64
 }

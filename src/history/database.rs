@@ -87,8 +87,12 @@ impl History {
     pub(super) fn add(&self, record: &mut Record, details: &Details) -> Result<File> {
         let transaction = self.attempt(Connection::unchecked_transaction)?;
         record.id = self.attempt(|connection| {
-            let values =
-                params![details.job.state_key(), record.started.as_second(), sealed(record), sealed(details)];
+            let values = params![
+                details.job.resolve().state_key(),
+                record.started.as_second(),
+                sealed(record),
+                sealed(details)
+            ];
             connection.execute("insert into runs values (null, ?, ?, 'running', ?, ?)", values)?;
             Ok(connection.last_insert_rowid())
         })?;

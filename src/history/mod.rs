@@ -63,7 +63,7 @@ struct Recorder {
 impl Recorder {
     fn start(job: &Job, options: &Options) -> Result<Recorder> {
         let (mut record, details) =
-            (Record::starting(job, options), Details { job: job.clone(), ..Details::default() });
+            (Record::starting(&job.resolve(), options), Details { job: job.clone(), ..Details::default() });
         let history = History::open()?;
         Ok(Recorder { _alive: history.add(&mut record, &details)?, history, record, details })
     }
@@ -102,6 +102,7 @@ impl History {
     pub fn to_resume(&self, id: i64) -> Result<(Job, Options)> {
         let record = self.find(id)?;
         let job = self.details(&record)?.job;
+        let resolved = job.resolve();
         let refuse =
             |why: String, hint: &str| Err(Error::failed(format!("cannot resume run {id}: {why}")).hint(hint));
         if !record.is_resumable() {
@@ -110,7 +111,7 @@ impl History {
                 "only a sound job that stopped short can be resumed",
             );
         }
-        let runs = self.runs_of(&job.state_key())?;
+        let runs = self.runs_of(&resolved.state_key())?;
         if let Some(later) =
             runs.iter().find(|other| other.id > id && other.shard == record.shard && !other.was_refused())
         {
@@ -119,7 +120,7 @@ impl History {
                 "only its latest run can be resumed",
             );
         }
-        let is_saved = |link: usize| work_area::saved(&job, link).is_some_and(|saved| saved.held);
+        let is_saved = |link: usize| work_area::saved(&resolved, link).is_some_and(|saved| saved.held);
         if job.output.path == "-"
             || job.links.iter().enumerate().any(|(index, link)| link.is_pipe() && !is_saved(index))
         {

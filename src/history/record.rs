@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Cause, Error, Result};
 use crate::engine::{Options, Plan, Snapshot};
-use crate::job::{Job, Scalar};
+use crate::job::{Job, Resolved, Scalar};
 use crate::route::placement::WaveCounts;
 
 /// The version of records, and of the database that holds them.
@@ -117,13 +117,13 @@ pub struct Details {
 }
 
 impl Record {
-    pub(super) fn starting(job: &Job, options: &Options) -> Record {
+    pub(super) fn starting(job: &Resolved, options: &Options) -> Record {
         Record {
             version: VERSION,
             job: job.name(),
             file: job.file.to_string_lossy().into_owned(),
             params: job.params.clone(),
-            output: job.expand(&job.output.path),
+            output: job.output.path.clone(),
             shard: options.shard.clone().map(|it| Share {
                 index: it.index,
                 count: it.count,

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{History, Outcome, Record};
 use crate::diagnostic::{Error, Result};
 use crate::engine::{LinkTotals, PlanFile, PlanSheet};
-use crate::job::{IfExists, Job, OutputFormat};
+use crate::job::{IfExists, OutputFormat, Resolved};
 use crate::ooxml::{self, Package};
 use crate::parallel::Cancel;
 use crate::route::naming::Series;
@@ -83,7 +83,7 @@ impl Verification {
 
 impl History {
     /// The last successful run of a job with these params.
-    pub fn last_done(&self, job: &Job) -> Result<Record> {
+    pub fn last_done(&self, job: &Resolved) -> Result<Record> {
         let runs = self.runs_of(&job.state_key())?;
         if let Some(run) = runs.iter().find(|run| matches!(run.outcome, Outcome::Done | Outcome::Damaged)) {
             return Ok(run.clone());
@@ -103,7 +103,8 @@ impl History {
     /// Checks the files of a successful run. For a shard, these are the files of all its fellows on record.
     pub fn verify(&self, run: &Record, cancel: &Cancel) -> Result<Verification> {
         let details = self.details(run)?;
-        let (job, series) = (&details.job, Series::new(&details.job)?);
+        let job = &details.job.resolve();
+        let series = Series::new(job)?;
         let Some(plan) = details.plan else {
             return Err(Error::failed(format!(
                 "run {} is marked {}, so it has no files to verify",
@@ -148,7 +149,7 @@ impl History {
 fn compare(
     file: &PlanFile,
     destination: &Destination,
-    job: &Job,
+    job: &Resolved,
     format: OutputFormat,
 ) -> Result<(FileState, String)> {
     let Some(entry) = destination.existing(&file.path)? else {
@@ -175,7 +176,7 @@ fn compare(
 }
 
 /// The first sheet whose rows are not those on record.
-fn miscount(file: &PlanFile, entry: &Entry, job: &Job, format: OutputFormat) -> Result<Option<String>> {
+fn miscount(file: &PlanFile, entry: &Entry, job: &Resolved, format: OutputFormat) -> Result<Option<String>> {
     let unreadable = |error: &dyn std::error::Error| Error::failed(format!("it cannot be read: {error}"));
     let header = u64::from(job.output.has_header());
     let records = |sheet: &PlanSheet| match format {

@@ -1,6 +1,10 @@
 //! What a job's keys come to once defaults and params are applied.
 
+use std::collections::HashMap;
 use std::path::Path;
+
+use indexmap::IndexMap;
+use serde::Serialize;
 
 use super::*;
 use crate::diagnostic::{Error, Result};
@@ -8,46 +12,38 @@ use crate::table::Kind;
 use crate::text::quoted;
 
 impl Job {
-    /// The job's name, which is its file's.
-    pub fn name(&self) -> String {
-        self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-    }
-
     /// The folder that the job's paths are relative to.
     pub fn folder(&self) -> &Path {
         self.file.parent().unwrap_or(Path::new(""))
     }
 
-    /// What the job's saved state is filed under: a digest of its path and its params.
-    pub fn state_key(&self) -> String {
-        let mut params: Vec<_> = self.params.iter().map(|(name, value)| (name, value.to_string())).collect();
-        params.sort();
-        let identity = serde_json::json!([self.file.to_string_lossy(), params]).to_string();
-        format!("{:032x}", xxhash_rust::xxh3::xxh3_128(identity.as_bytes()))
-    }
-
-    /// `text` with each `{param}` replaced by its value. Other braces, such as `{n}`, stay.
+    /// `text` with each `{param}` replaced by its value.
     pub fn expand(&self, text: &str) -> String {
-        let mut pieces = text.split('{');
-        let mut expanded = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            match piece.split_once('}').and_then(|(name, rest)| Some((self.params.get(name)?, rest))) {
-                Some((value, rest)) => expanded += &format!("{value}{rest}"),
-                None => expanded += &format!("{{{piece}"),
-            }
-        }
-        expanded
+        expand(text, &self.params)
     }
 
-    /// The name of a link: its own, or its source's file stem, numbered from the second link that
+    /// The name of each link: its own, or its source's file stem, numbered from the second link that
     /// has the same one.
-    pub fn link_name(&self, index: usize) -> String {
-        let name = self.plain_link_name(index);
-        let unnamed = |index: &usize| self.links[*index].name.is_none();
-        match (0..index).filter(unnamed).filter(|&earlier| self.plain_link_name(earlier) == name).count() {
-            earlier if earlier > 0 && unnamed(&index) => format!("{name}-{}", earlier + 1),
-            _ => name,
+    pub fn link_names(&self) -> Vec<String> {
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        let mut names = Vec::new();
+        for (index, link) in self.links.iter().enumerate() {
+            let mut name = self.plain_link_name(index);
+            if link.name.is_none() {
+                let count = uses.entry(name.clone()).or_default();
+                *count += 1;
+                if *count > 1 {
+                    name = format!("{name}-{count}");
+                }
+            }
+            names.push(name);
         }
+        names
+    }
+
+    /// The name of one link.
+    pub fn link_name(&self, index: usize) -> String {
+        self.links[index].name.clone().unwrap_or_else(|| self.link_names().swap_remove(index))
     }
 
     fn plain_link_name(&self, index: usize) -> String {
@@ -77,23 +73,6 @@ impl Job {
         schemes.any(|scheme| ["sqlite", "postgres", "postgresql"].contains(&scheme.as_str()))
     }
 
-    /// Whether the link `from` is the link `to`, or needs it through a chain of lookups.
-    pub(super) fn looks_up(&self, from: usize, to: usize) -> bool {
-        let mut reached = indexmap::IndexSet::from([from]);
-        let mut next = 0;
-        while let Some(&link) = reached.get_index(next) {
-            for pick in self.links[link].picks() {
-                if let ColumnPick::One(spec) = pick
-                    && let Some(name) = &spec.lookup
-                {
-                    reached.extend((0..self.links.len()).find(|&other| self.link_name(other) == *name));
-                }
-            }
-            next += 1;
-        }
-        reached.contains(&to)
-    }
-
     /// The format to write: `output.format`, or what the path's extension says, or the usual one.
     pub fn output_format(&self) -> Result<OutputFormat> {
         let path = self.expand(&self.output.path);
@@ -109,13 +88,35 @@ impl Job {
         }
     }
 
-    /// The sheet that a link fills, before it is made legal; `None` for a lookup without one.
-    pub fn link_sheet(&self, index: usize) -> Option<String> {
-        let link = &self.links[index];
-        let position = self.links[..index].iter().filter(|link| link.is_written()).count() + 1;
-        link.is_written()
-            .then(|| link.sheet.as_ref().map_or(format!("Sheet{position}"), |sheet| self.expand(sheet)))
+    /// The sheet that each link fills, before it is made legal; `None` for a link that is not written.
+    pub fn link_sheets(&self) -> Vec<Option<String>> {
+        let mut position = 0;
+        let mut sheets = Vec::new();
+        for link in &self.links {
+            position += usize::from(link.is_written());
+            let sheet = link.sheet.as_ref().map_or(format!("Sheet{position}"), |sheet| self.expand(sheet));
+            sheets.push(link.is_written().then_some(sheet));
+        }
+        sheets
     }
+
+    /// The sheet that one link fills.
+    pub fn link_sheet(&self, index: usize) -> Option<String> {
+        self.link_sheets().swap_remove(index)
+    }
+}
+
+/// `text` with each `{param}` replaced by its value. Other braces, such as `{n}`, stay.
+pub fn expand(text: &str, params: &IndexMap<String, Scalar>) -> String {
+    let mut pieces = text.split('{');
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some((params.get(name)?, rest))) {
+            Some((value, rest)) => expanded += &format!("{value}{rest}"),
+            None => expanded += &format!("{{{piece}"),
+        }
+    }
+    expanded
 }
 
 impl Output {
@@ -174,11 +175,22 @@ impl Workspace {
 }
 
 /// An entry of `columns`, however it was written.
+#[derive(Clone, Debug, Serialize)]
 pub enum ColumnPick {
     /// Every column not named elsewhere.
     Rest,
     /// One column. Its `column` is filled in from `name` where it reads a source column.
     One(Box<ColumnSpec>),
+}
+
+impl Header {
+    /// How many rows it has.
+    pub fn rows(self) -> u32 {
+        match self {
+            Header::Present(present) => present.into(),
+            Header::Rows(rows) => rows,
+        }
+    }
 }
 
 impl Fetch {
@@ -214,13 +226,18 @@ impl Link {
         self.max_age.as_ref().map(seconds).transpose()
     }
 
-    /// How many rows the source's header has.
-    pub fn header_rows(&self) -> u32 {
-        match self.header {
-            None => 1,
-            Some(Header::Present(present)) => present.into(),
-            Some(Header::Rows(rows)) => rows,
+    /// The links that it looks values up in, each with its index among `names`.
+    pub fn lookups(&self, names: &[String]) -> IndexMap<String, usize> {
+        let mut lookups = IndexMap::new();
+        for entry in &self.columns {
+            if let ColumnEntry::Spec(spec) = entry
+                && let Some(name) = &spec.lookup
+                && let Some(index) = names.iter().position(|other| other == name)
+            {
+                lookups.insert(name.clone(), index);
+            }
         }
+        lookups
     }
 
     /// The entries of `columns`, in one form.

@@ -67,7 +67,7 @@ pub(super) fn blamed(set: &str, error: &Error) -> Error {
 /// The document's path for a key as `--set` spells it, and the link that it is in.
 fn resolve(name: &str, job: &Job) -> Result<(String, Option<usize>)> {
     let Some(rest) = name.strip_prefix("link.") else { return Ok((name.to_owned(), None)) };
-    let names: Vec<_> = (0..job.links.len()).map(|link| job.link_name(link)).collect();
+    let names = job.link_names();
     let names_a_key =
         |name: &str| key("link").is_some_and(|link| link.shape.keys().iter().any(|key| key.name == name));
     let (link, rest) = match entry(rest, &names, "link") {

@@ -10,7 +10,7 @@ use msoffice_crypto::IntegrityPolicy;
 
 use super::{Encoder, Filled, Shell, write_failed};
 use crate::diagnostic::{Error, Result, Warning};
-use crate::job::Job;
+use crate::job::Resolved;
 use crate::route::placement::Room;
 
 /// Encrypted, this stays under the size that can be read again as a source.
@@ -26,7 +26,7 @@ pub(super) struct Password {
 }
 
 impl Password {
-    pub fn of(job: &Job) -> Result<Option<Password>> {
+    pub fn of(job: &Resolved) -> Result<Option<Password>> {
         let Some(variable) = job.output.password_env.clone() else { return Ok(None) };
         let fault = match std::env::var(&variable) {
             Err(std::env::VarError::NotPresent) => "is not set",

@@ -21,7 +21,7 @@ use std::sync::{Arc, OnceLock};
 use self::encrypted::Password;
 use self::template::{Role, UserWorkbook};
 use crate::diagnostic::{Error, Result, Warning};
-use crate::job::{Job, OutputFormat};
+use crate::job::{OutputFormat, Resolved};
 use crate::route::placement::Room;
 use crate::spill::Stored;
 use crate::store::{Entry, Written};
@@ -127,7 +127,7 @@ const MAX_OPEN_WORKBOOKS: usize = 32;
 
 /// Makes the shell of each file of a job.
 pub struct Shells {
-    job: Arc<Job>,
+    job: Arc<Resolved>,
     format: OutputFormat,
     tables: Arc<[Table]>,
     password: Option<Password>,
@@ -138,7 +138,7 @@ pub struct Shells {
 
 impl Shells {
     /// For a job whose links write `tables`.
-    pub fn new(job: &Arc<Job>, format: OutputFormat, tables: Arc<[Table]>) -> Result<Shells> {
+    pub fn new(job: &Arc<Resolved>, format: OutputFormat, tables: Arc<[Table]>) -> Result<Shells> {
         let password = Password::of(job)?;
         let fresh: Arc<dyn Shell> = match (format, template::entry(job)?) {
             (OutputFormat::Xlsx, Some(entry)) => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Encoded, Encoder, Filled, Shell, Table, write_failed};
 use crate::diagnostic::{Error, Place, Result};
-use crate::job::{Job, OutputFormat};
+use crate::job::{OutputFormat, Resolved};
 use crate::route::placement::Room;
 use crate::store::Entry;
 use crate::table::{Cell, Column, Kind, Rows, name_key};
@@ -127,7 +127,12 @@ pub(super) struct TextShell {
 }
 
 impl TextShell {
-    pub fn new(job: &Job, format: OutputFormat, tables: &[Table], existing: Option<Entry>) -> Result<Self> {
+    pub fn new(
+        job: &Resolved,
+        format: OutputFormat,
+        tables: &[Table],
+        existing: Option<Entry>,
+    ) -> Result<Self> {
         let written = job.links.iter().zip(tables).find(|(link, _)| link.is_written());
         let columns = written.map_or(&[][..], |(_, table)| &table.columns);
         let has_header = job.output.has_header() && format != OutputFormat::Jsonl;

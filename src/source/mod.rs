@@ -27,7 +27,7 @@ pub use open::{format_of, open};
 use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, Link, SourceFormat};
+use crate::job::{Reading, Resolved, SourceFormat};
 use crate::parallel::Cancel;
 use crate::store::{Entry, Found};
 use crate::table::Column;
@@ -53,7 +53,7 @@ pub trait Source: Send {
 #[derive(Clone)]
 pub struct Request {
     /// The job.
-    pub job: Arc<Job>,
+    pub job: Arc<Resolved>,
     /// The link's index in it.
     pub index: usize,
     /// Checked during anything slow.
@@ -66,7 +66,7 @@ pub struct Request {
 
 impl Request {
     /// A request for all the rows of the link at `index`.
-    pub fn new(job: impl Into<Arc<Job>>, index: usize, cancel: &Cancel) -> Request {
+    pub fn new(job: impl Into<Arc<Resolved>>, index: usize, cancel: &Cancel) -> Request {
         Request { job: job.into(), index, cancel: cancel.clone(), glance: false, files: Arc::default() }
     }
 
@@ -100,8 +100,8 @@ impl Request {
             .key("range"))
     }
 
-    /// The link.
-    pub fn link(&self) -> &Link {
-        &self.job.links[self.index]
+    /// How the link is to be read.
+    pub fn link(&self) -> &Reading {
+        &self.job.links[self.index].reading
     }
 }

@@ -7,28 +7,28 @@ use super::input::Input;
 use super::joined::Joined;
 use super::{Batch, Origin, Request, Source, Spelling, database, workbook};
 use crate::diagnostic::{Error, Result};
-use crate::job::SourceFormat;
+use crate::job::{SourceFormat, SourceKind};
 use crate::route::naming::{own_outputs, own_starts};
 use crate::store::{self, Entry, Found, OwnOutputs};
 use crate::table::Column;
 
 pub(super) fn find_files(request: &Request) -> Result<Found> {
     let (job, link) = (&request.job, request.link());
-    if link.is_pipe() || job.is_query(request.index) {
+    if link.kind != SourceKind::Files {
         return Ok(Found::default());
     }
-    let patterns: Vec<String> = link.source.iter().map(|source| job.expand(source)).collect();
+
     let own = OwnOutputs { job, possible: own_outputs(job), starts: own_starts(job) };
-    store::find(&patterns, job.folder(), &link.security, Some(&own))
+    store::find(&link.source, job.folder(), &link.security, Some(&own))
         .map_err(|error| error.in_link(request.index))
 }
 
 /// Opens a link's source.
 pub fn open(request: &Request) -> Result<Box<dyn Source>> {
     let link = request.link();
-    let opened = if request.job.is_query(request.index) {
+    let opened = if link.kind == SourceKind::Database {
         database::open(request)
-    } else if link.is_pipe() {
+    } else if link.kind == SourceKind::Pipe {
         open_input(Input::standard(request), link.format.unwrap_or(SourceFormat::Csv), request)
     } else {
         match request.files()? {

@@ -10,12 +10,12 @@ use super::find::{matcher, split_fixed};
 use super::location::Location;
 use super::publish::ever_written;
 use crate::diagnostic::Result;
-use crate::job::Job;
+use crate::job::Resolved;
 
 /// The names that a job's outputs can have, as globs.
 pub struct OwnOutputs<'a> {
     /// The job.
-    pub job: &'a Job,
+    pub job: &'a Resolved,
     /// Every name, under any params.
     pub possible: Vec<String>,
     /// The names that a series starts with, under params like the present ones.
@@ -26,7 +26,7 @@ pub struct OwnOutputs<'a> {
 struct Globs(Vec<(String, Option<GlobMatcher>)>);
 
 impl Globs {
-    fn new(globs: &[String], job: &Job) -> Result<Globs> {
+    fn new(globs: &[String], job: &Resolved) -> Result<Globs> {
         let compile = |glob: &String| {
             let (folder, rest) = split_fixed(glob);
             let folder = Location::new(folder, job.folder(), &job.output.security).ok()?.address();

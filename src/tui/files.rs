@@ -246,7 +246,7 @@ pub fn may_close(app: &App) -> bool {
 /// Keeps unsaved changes beside the job when there is no chance to ask, and says where.
 pub fn rescue(app: &App) -> Option<String> {
     app.draft.is_changed().then(|| {
-        let file = unused(app.job().folder(), &format!("{}-unsaved", app.job().name()), "toml");
+        let file = unused(app.job().folder(), &format!("{}-unsaved", app.job().resolve().name()), "toml");
         match write_whole(&file, app.draft.text().as_bytes()) {
             Ok(()) => {
                 app.settings.folders.remember(&file);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::job::{DateOrder, DecimalMark, Link};
+use crate::job::{DateOrder, DecimalMark, Reading};
 
 /// How a file spells numbers and dates, as far as that is settled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,7 +15,7 @@ pub struct Spelling {
 
 impl Spelling {
     /// What a link settles by hand.
-    pub fn of(link: &Link) -> Self {
+    pub fn of(link: &Reading) -> Self {
         Spelling { decimal: link.decimal, date_order: link.date_order }
     }
 

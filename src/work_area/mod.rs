@@ -16,7 +16,7 @@ use sources::{Replay, Saving};
 use stamp::Stamp;
 
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, WorkArea};
+use crate::job::{Resolved, ResolvedLink, SourceKind, WorkArea};
 use crate::source::{self, Request, Source};
 use crate::store::Entry;
 
@@ -39,14 +39,14 @@ pub struct Opened {
 pub fn open(request: &Request, refresh: bool, resume: bool) -> Result<Opened> {
     let (job, index, link) = (&*request.job, request.index, request.link());
     let reading = RandomState::new().hash_one(jiff::Timestamp::now());
-    let is_live = link.is_pipe() || job.is_query(index);
+    let is_live = link.kind != SourceKind::Files;
     let direct =
         || Ok(Opened { source: source::open(request)?, age: None, reading: is_live.then_some(reading) });
-    if link.work_area == WorkArea::Discard {
+    if job.links[index].work_area == WorkArea::Discard {
         return direct();
     }
     let files = request.files()?;
-    let quick = Stamp::quick(job, index, files);
+    let quick = Stamp::quick(link, files);
     let stamp = match request.glance {
         _ if files.iter().any(Entry::is_stream) => return direct(),
         true => quick,
@@ -90,7 +90,7 @@ fn reusable(
     let Ok(mut reader) = Reader::new(&mut stored) else { return Ok(None) };
     let head = &reader.head;
     let is_resumed = resume && shelf.holder() == Some(head.reading);
-    if request.link().is_pipe() && !is_resumed {
+    if request.link().kind == SourceKind::Pipe && !is_resumed {
         return Ok(None);
     }
     if !request.glance {
@@ -102,7 +102,7 @@ fn reusable(
         return Err(Error::failed("cannot resume: the link has changed since the run that stopped")
             .hint("change it back, or run without --resume to start afresh"));
     }
-    if !is_current || !is_resumed && is_expired(&request.job, request.index, head) {
+    if !is_current || !is_resumed && is_expired(&request.job.links[request.index], head) {
         return Ok(None);
     }
     loop {
@@ -115,15 +115,14 @@ fn reusable(
     }
 }
 
-fn is_expired(job: &Job, index: usize, head: &Head) -> bool {
-    match job.links[index].max_age_seconds() {
-        Ok(Some(most)) => head.age().is_none_or(|age| age >= most),
-        Ok(None) => job.is_query(index),
-        Err(_) => true,
+fn is_expired(link: &ResolvedLink, head: &Head) -> bool {
+    match link.max_age {
+        Some(most) => head.age().is_none_or(|age| age >= most),
+        None => link.reading.kind == SourceKind::Database,
     }
 }
 
-fn same_paging(job: &Job, head: &Head) -> Result<()> {
+fn same_paging(job: &Resolved, head: &Head) -> Result<()> {
     let (saved, asked) =
         ((head.page_size, head.page_count), (job.workspace.page_bytes()?, job.workspace.pages_held()));
     if saved == asked {
@@ -143,18 +142,18 @@ fn same_paging(job: &Job, head: &Head) -> Result<()> {
 }
 
 /// Notes that a run has started on a pipe's or a query's `reading`, so that `--resume` may use it.
-pub fn hold(job: &Job, index: usize, reading: u64) {
+pub fn hold(job: &Resolved, index: usize, reading: u64) {
     if job.links[index].work_area == WorkArea::Reuse {
         Shelf::of(job, index).hold(reading);
     }
 }
 
 /// Notes that a run has succeeded. What it read from a pipe is of no further use.
-pub fn release(job: &Job) {
+pub fn release(job: &Resolved) {
     for (index, link) in job.links.iter().enumerate().filter(|(_, link)| link.work_area == WorkArea::Reuse) {
         let shelf = Shelf::of(job, index);
         shelf.release();
-        if link.is_pipe() {
+        if link.reading.kind == SourceKind::Pipe {
             shelf.clear();
         }
     }
@@ -179,7 +178,7 @@ impl Saved {
 }
 
 /// What is saved for a link. It may yet turn out to be stale.
-pub fn saved(job: &Job, index: usize) -> Option<Saved> {
+pub fn saved(job: &Resolved, index: usize) -> Option<Saved> {
     let shelf = Shelf::of(job, index);
     let (stored, bytes) = shelf.open()?;
     let head = Reader::new(stored).ok()?.head;
@@ -187,6 +186,6 @@ pub fn saved(job: &Job, index: usize) -> Option<Saved> {
 }
 
 /// Removes what is saved for a link, so that its source is read again.
-pub fn discard(job: &Job, index: usize) {
+pub fn discard(job: &Resolved, index: usize) {
     Shelf::of(job, index).clear();
 }

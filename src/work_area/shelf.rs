@@ -11,8 +11,8 @@ use bytes::Bytes;
 use tempfile::NamedTempFile;
 
 use super::pages;
-use super::stamp::digest;
-use crate::job::{Job, WorkspaceLocation};
+use crate::job::digest;
+use crate::job::{Resolved, WorkspaceLocation};
 use crate::store;
 
 const FOLDER: &str = "work-areas";
@@ -45,8 +45,8 @@ pub enum Draft {
 }
 
 impl Shelf {
-    pub fn of(job: &Job, index: usize) -> Shelf {
-        let name = digest(&(job.state_key(), job.link_name(index)));
+    pub fn of(job: &Resolved, index: usize) -> Shelf {
+        let name = digest(&(job.state_key(), job.links[index].name.clone()));
         let workspace = &job.workspace;
         Shelf {
             path: store::state_folder().join(FOLDER).join(name).with_extension("area"),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
-use crate::job::{Job, Link};
+use crate::job::{Reading, digest};
 use crate::store::Entry;
 
 /// Digests of a link and of its files.
@@ -17,32 +17,12 @@ pub struct Stamp {
     pub content: Option<String>,
 }
 
-pub fn digest(value: &impl Serialize) -> String {
-    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&serde_json::to_vec(value).unwrap_or_default()))
-}
-
 impl Stamp {
     /// A stamp that takes no reading, and so has no `content`.
-    pub fn quick(job: &Job, index: usize, files: &[Entry]) -> Stamp {
-        let link = &job.links[index];
-        // These say where rows go, and no source reads them.
-        let read = Link {
-            name: None,
-            sheet: None,
-            start: None,
-            table: None,
-            waves: None,
-            max_age: None,
-            ..link.clone()
-        };
-        let watched = link.waves.as_ref().and_then(|waves| waves.column.as_ref());
+    pub fn quick(link: &Reading, files: &[Entry]) -> Stamp {
         let files: Vec<_> =
             files.iter().map(|file| (&file.label, &file.path, file.modified, file.fingerprint())).collect();
-        Stamp {
-            link: digest(&(env!("CARGO_PKG_VERSION"), read, watched, &job.output.partition_by)),
-            files: digest(&files),
-            content: None,
-        }
+        Stamp { link: digest(&(env!("CARGO_PKG_VERSION"), link)), files: digest(&files), content: None }
     }
 
     /// Adds the content of the files.

@@ -27,7 +27,7 @@ pub fn request(sandbox: &Sandbox, keys: &str) -> Request {
     let text = format!("output.path = 'out.xlsx'\n[[link]]\n{keys}");
     let job = sheetwave::job::parse(&text, &sandbox.path("job.toml"), &[]);
     let job = Arc::new(job.unwrap_or_else(|invalid| panic!("{}", invalid.render(false))));
-    Request::new(job, 0, &Default::default())
+    Request::new(job.resolve(), 0, &Default::default())
 }
 
 impl Table {

@@ -63,7 +63,7 @@ fn read(path: &std::path::Path, range: &str, width: usize) -> sheetwave::diagnos
         ..Link::default()
     };
     let job = Arc::new(Job { links: vec![link], ..Job::default() });
-    let mut source = source::open(&Request::new(job, 0, &Default::default()))?;
+    let mut source = source::open(&Request::new(job.resolve(), 0, &Default::default()))?;
     let mut found = Found::new();
     while let Some(batch) = source.next()? {
         for (row, number) in batch.rows.iter().zip(&batch.numbers) {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::Lookups;
 use super::lookup::Lookup;
 use crate::diagnostic::{Error, Result};
-use crate::job::{ColumnPick, ColumnRef, ColumnSpec, Job, Link, OnError, OutputFormat, Take};
+use crate::job::{ColumnPick, ColumnRef, ColumnSpec, OutputFormat, Resolved, ResolvedLink, Take};
 use crate::output::Epoch;
 use crate::table::{Column, Kind, column_letters, name_key};
 use crate::text::{counted, did_you_mean, quoted};
@@ -72,7 +72,7 @@ pub struct Mapping {
     pub partition: Vec<Option<Pick>>,
     pub sheet: Option<Pick>,
     pub key: Option<Pick>,
-    pub epoch: Epoch,
+    pub epoch: Option<Epoch>,
     /// Whether rejects must go without their values.
     pub hides_rejects: bool,
 }
@@ -132,7 +132,7 @@ impl Mapping {
     }
 
     /// What the job says of a link.
-    pub fn new(job: &Job, link: &Link, source: &Available) -> Result<Mapping> {
+    pub fn new(job: &Arc<Resolved>, link: &ResolvedLink, source: &Available) -> Result<Mapping> {
         let mut mapping = Mapping::default();
         let picks = mapping.picks(link, source)?;
         // A source with no columns, such as an empty file, has no rows to mark or route.
@@ -142,12 +142,12 @@ impl Mapping {
         let named = |name: Option<&String>, key: &str| {
             name.map(|name| source.named(&picks, name).map_err(|error| error.key(key))).transpose()
         };
-        mapping.wave = named(link.waves.as_ref().and_then(|waves| waves.column.as_ref()), "waves.column")?;
-        mapping.sheet = named(link.sheet_field.as_ref(), "sheet_field")?;
-        mapping.key = named(link.key.as_ref(), "key")?;
-        for name in job.output.partition_by.iter().filter(|_| link.is_written()) {
+        mapping.wave = named(link.shaping.waves.as_ref().map(|(column, _)| column), "waves.column")?;
+        mapping.sheet = named(link.shaping.sheet_field.as_ref(), "sheet_field")?;
+        mapping.key = named(link.shaping.key.as_ref(), "key")?;
+        for name in &link.shaping.partition_by {
             let pick = named(Some(name), "output.partition_by");
-            mapping.partition.push(if link.repeat { pick.unwrap_or(None) } else { pick? });
+            mapping.partition.push(if link.shaping.repeat { pick.unwrap_or(None) } else { pick? });
         }
         let routing: Vec<&str> = mapping.routing().map(|pick| pick.column.name.as_str()).collect();
         let mut written: Vec<Pick> =
@@ -157,10 +157,10 @@ impl Mapping {
                 "columns that name folders or sheets are left out: add another, or a copy under a new name";
             return Err(Error::invalid("no column is left to write").hint(hint).key("columns"));
         }
-        let format = link.is_written().then(|| job.output_format()).transpose()?;
-        guard_currencies(&mut written, format);
-        let hides_rejects = link.on_error == OnError::Reject && job.output.hides_rejects();
-        Ok(Mapping { written, epoch: Epoch::of(job), hides_rejects, ..mapping })
+
+        guard_currencies(&mut written, link.shaping.format);
+        let hides_rejects = link.shaping.hides_rejects;
+        Ok(Mapping { written, epoch: Some(Epoch::of(job)), hides_rejects, ..mapping })
     }
 
     /// The columns that say where a row goes: the partition's, then the sheet's.
@@ -178,15 +178,15 @@ impl Mapping {
         self.written.len() == columns && self.written.iter().enumerate().all(in_place)
     }
 
-    fn picks(&mut self, link: &Link, source: &Available) -> Result<Vec<Pick>> {
+    fn picks(&mut self, link: &ResolvedLink, source: &Available) -> Result<Vec<Pick>> {
         let mut listed: Vec<Option<Pick>> = Vec::new();
-        for (entry, pick) in link.picks().enumerate() {
+        for (entry, pick) in link.reading.columns.iter().enumerate() {
             let ColumnPick::One(spec) = pick else {
                 listed.push(None);
                 continue;
             };
             let pick = self
-                .pick(entry, &spec, source, &listed)
+                .pick(entry, spec, source, &listed)
                 .map_err(|error| error.key(format!("columns.{entry}")))?;
             listed.push(Some(pick));
         }
@@ -194,7 +194,7 @@ impl Mapping {
             |index: &usize| listed.iter().flatten().any(|pick| pick.supply == Supply::Source(*index));
         let rest: Vec<usize> = (0..source.passing).filter(|index| !is_named(index)).collect();
         let mut picks = Vec::new();
-        if listed.is_empty() && !link.propagate {
+        if listed.is_empty() && !link.reading.propagate {
             listed.push(None);
         }
         for pick in &listed {
@@ -203,7 +203,7 @@ impl Mapping {
                 None => picks.extend(rest.iter().map(|&index| source.plain(index))),
             }
         }
-        if link.propagate && listed.iter().all(Option::is_some) {
+        if link.reading.propagate && listed.iter().all(Option::is_some) {
             picks.extend(rest.iter().filter_map(|&index| propagated(source, index)));
         }
         let mut names = HashSet::new();

@@ -10,7 +10,7 @@ use super::remarks::Remarks;
 use super::row::{Keys, Picker};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::engine::Reject;
-use crate::job::{FetchUnit, Link, Marker, OnError, OutputFormat};
+use crate::job::{FetchUnit, Marker, OnError, OutputFormat, ResolvedLink, SourceKind};
 use crate::output::parquet::Profile;
 use crate::route::wave::Watcher;
 use crate::source::{self, Batch, Fault, Request, Source};
@@ -65,16 +65,16 @@ struct Marks {
 impl Feed {
     /// Opens a link, whose lookup tables are among `lookups`.
     pub fn open(request: &Request, purpose: Purpose, lookups: &Lookups) -> Result<(Feed, Opened)> {
-        let (job, link) = (&request.job, request.link());
-        let is_stream =
-            link.is_pipe() || link.source.len() == 1 && request.files()?.iter().any(Entry::is_stream);
+        let (job, link) = (&request.job, &request.job.links[request.index]);
+        let is_stream = link.reading.kind == SourceKind::Pipe
+            || link.reading.source.len() == 1 && request.files()?.iter().any(Entry::is_stream);
         let (input, array_columns) = input::open(request, purpose.refresh, purpose.resume, is_stream)?;
         let columns = input.source.columns();
         let data_columns = columns.iter().take_while(|column| column.take.is_none()).count();
         let available = Available { columns, passing: array_columns.unwrap_or(data_columns), lookups };
         let mapping =
             if purpose.as_it_is { Mapping::whole(&available) } else { Mapping::new(job, link, &available)? };
-        let format = if link.is_written() && !purpose.as_it_is { Some(job.output_format()?) } else { None };
+        let format = if purpose.as_it_is { None } else { link.shaping.format };
         let marks =
             if purpose.as_it_is { Marks::default() } else { Marks::new(link, &mapping, array_columns) };
         let opened = Opened {
@@ -84,16 +84,16 @@ impl Feed {
             detected: input.source.detected(),
             work_area_age: input.age,
             reading: input.reading,
-            is_live: marks.burst.is_some() && (is_stream || job.is_query(request.index)),
+            is_live: marks.burst.is_some() && (is_stream || link.reading.kind == SourceKind::Database),
         };
         let feed = Feed {
             source: input.source,
             mapping,
             format,
-            rejects: link.on_error == OnError::Reject || purpose.as_it_is,
+            rejects: link.reading.on_error == OnError::Reject || purpose.as_it_is,
             shows_rejects: purpose.as_it_is,
             keeps_faulty: purpose.as_it_is,
-            name: job.link_name(request.index),
+            name: job.links[request.index].name.clone(),
             marks,
             profile: (format == Some(OutputFormat::Parquet)).then(Profile::default),
             warnings: passed_over(&request.found()?.presumed_own).into_iter().collect(),
@@ -205,8 +205,8 @@ fn refused(rejects: bool, link: &str, batch: &Batch, fault: Fault, column: Optio
 }
 
 impl Marks {
-    fn new(link: &Link, mapping: &Mapping, array_columns: Option<usize>) -> Marks {
-        let watcher = link.waves.as_ref().and_then(Watcher::new);
+    fn new(link: &ResolvedLink, mapping: &Mapping, array_columns: Option<usize>) -> Marks {
+        let watcher = link.shaping.waves.as_ref().map(|(_, end)| Watcher::new(end));
         Marks {
             owes_key: matches!(watcher, Some(Watcher::Change(_))),
             watcher,
@@ -216,7 +216,7 @@ impl Marks {
                 .zip(array_columns)
                 .is_some_and(|(pick, count)| !pick.is_among_first(count)),
             is_expanded: array_columns.is_some(),
-            burst: link.fetch.burst().map(|unit| (link.fetch.of, unit)),
+            burst: link.reading.fetch.burst().map(|unit| (link.reading.fetch.of, unit)),
             ..Marks::default()
         }
     }

@@ -19,12 +19,14 @@ pub fn open(
     if let Some(limit) = link.limit {
         opened.source = Box::new(Limited { source: opened.source, limit, left: limit });
     }
-    let Some(field) = &link.array_field else { return Ok((opened, None)) };
+    let Some(field) = &request.job.links[request.index].shaping.array_field else {
+        return Ok((opened, None));
+    };
     let burst = link.fetch.burst().filter(|_| is_stream);
     let first = burst.or(request.glance.then_some(array::FIRST_RECORDS));
     let (source, array_columns) = array::expand(opened.source, field, first, &request.cancel)?;
     if !request.glance {
-        array::check_keys(&request.job, link, source.columns())?;
+        array::check_keys(&request.job.links[request.index], source.columns())?;
     }
     Ok((Opened { source, ..opened }, Some(array_columns)))
 }

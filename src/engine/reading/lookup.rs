@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Part;
 use crate::diagnostic::{Error, Result};
-use crate::job::{ColumnPick, Job};
+
 use crate::spill::{Index, Spool, Stored};
 use crate::table::{Column, Rows};
 use crate::text::quoted;
@@ -16,15 +16,6 @@ const PAGE_ROWS: usize = 16;
 
 /// The lookup tables that have been read, by the name of their link.
 pub type Lookups = HashMap<String, Arc<Lookup>>;
-
-/// The links that a link looks values up in.
-pub fn looked_up_by(job: &Job, link: usize) -> Vec<usize> {
-    let names: Vec<String> = job.links[link]
-        .picks()
-        .filter_map(|pick| if let ColumnPick::One(spec) = pick { spec.lookup } else { None })
-        .collect();
-    (0..job.links.len()).filter(|&other| names.contains(&job.link_name(other))).collect()
-}
 
 /// A table of rows with distinct keys.
 pub struct Lookup {

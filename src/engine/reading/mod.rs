@@ -17,7 +17,7 @@ mod tally;
 pub(super) use account::{Account, merge_warning};
 use feed::Feed;
 pub(super) use feed::Purpose;
-pub(super) use lookup::{Lookups, looked_up_by};
+pub(super) use lookup::Lookups;
 pub(super) use part::{Part, Route};
 pub(super) use stream::{Needs, Stream};
 pub(super) use supply::Recording;

@@ -290,10 +290,10 @@ fn check_currency<'p>(
 fn check_for_excel<'p>(
     pick: &'p Pick,
     cell: &Cell,
-    epoch: &Epoch,
+    epoch: &Option<Epoch>,
     noted: &mut Vec<Noted<'p>>,
 ) -> Result<(), Box<Refusal<'p>>> {
-    match excel::excess_in(cell, || epoch.is_1904()) {
+    match excel::excess_in(cell, || epoch.as_ref().is_some_and(Epoch::is_1904)) {
         None => {}
         Some(Excess::Length) => {
             return Err(refusal(

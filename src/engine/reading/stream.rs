@@ -11,7 +11,7 @@ use super::tally::Tally;
 use super::{Account, Lookups, Purpose};
 use crate::diagnostic::Result;
 use crate::engine::LinkTotals;
-use crate::job::{Split, WaveMode};
+use crate::job::Split;
 use crate::output::parquet::Profile;
 use crate::route::wave::Counter;
 use crate::source::Request;
@@ -75,9 +75,9 @@ impl Stream {
                 Parts::read(request, needs.purpose, lookups.clone()).map_err(|error| error.in_link(index))?
             }
         };
-        let counted = link.waves.as_ref().filter(|waves| waves.mode == WaveMode::Count && !as_it_is);
+
         let mut account = Account::new(
-            job.link_name(index),
+            link.name.clone(),
             link.max_rejects.filter(|_| !as_it_is),
             needs.rows.then(|| needs.spool.clone()),
         );
@@ -94,7 +94,7 @@ impl Stream {
             index,
             parts: Some(parts),
             keeps_rows: needs.rows,
-            counter: counted.and_then(|waves| waves.count).map(Counter::new),
+            counter: link.wave_size.filter(|_| !as_it_is).map(Counter::new),
             tally: (job.output.split == Split::BetweenWaves).then(Tally::default),
             queue: Queue::new(needs.spool.clone()),
             part: Part::default(),

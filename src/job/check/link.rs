@@ -1,5 +1,7 @@
 //! The rules for a `[[link]]`.
 
+use std::collections::HashSet;
+
 use super::Rules;
 use crate::job::{
     ColumnPick, ColumnRef, ColumnSpec, FetchMode, FetchUnit, IfExists, Link, Marker, OnError, OutputFormat,
@@ -21,7 +23,9 @@ impl Rules<'_> {
     pub(super) fn link(&mut self, index: usize) {
         let link = &self.job.links[index];
         self.source(index);
-        self.names(index);
+        if let Some(sheet) = &link.sheet {
+            self.placeholders("sheet", sheet, &[]);
+        }
         self.destination(index);
         self.fetch(link);
         if let Some(waves) = &link.waves {
@@ -77,42 +81,29 @@ impl Rules<'_> {
         self.report("max_age", link.max_age_seconds());
     }
 
-    fn names(&mut self, index: usize) {
-        let (job, link) = (self.job, &self.job.links[index]);
-        let name = job.link_name(index);
-        let twice = (0..index).any(|other| {
-            job.link_name(other) == name && (link.name.is_some() || job.links[other].name.is_some())
-        });
-        self.refuse(
-            twice,
-            "name",
-            &format!("two links are called {}", quoted(&name)),
-            "give one another name",
-        );
-        self.refuse(
-            name.trim().is_empty(),
-            "name",
-            "the link's name is empty",
-            "give it one, or leave name out",
-        );
-        link.sheet.iter().for_each(|sheet| self.placeholders("sheet", sheet, &[]));
-        // Links that fill a template's tables, or start at cells of their own, may share a sheet.
-        let sheet_of = |index: usize| {
-            let link = &job.links[index];
-            let place = link
-                .table
-                .clone()
-                .map(|table| ("table", table))
-                .or(job.link_sheet(index).map(|sheet| ("sheet", sheet)));
-            place.map(|(key, name)| (key, name.to_lowercase(), link.start.as_ref(), name))
-        };
-        let Some((key, folded, start, name)) = sheet_of(index) else { return };
-        let shared = (0..index)
-            .filter_map(sheet_of)
-            .any(|other| (other.0, &other.1, other.2) == (key, &folded, start));
-        let hint =
-            format!("give each its own {key}; to stack files on one sheet, list them in one link's source");
-        self.refuse(shared, key, &format!("two links fill the {key} {}", quoted(&name)), &hint);
+    /// No two links have one name, or fill one place.
+    pub(super) fn distinct_names(&mut self) {
+        let mut names = HashSet::new();
+        let mut places = HashSet::new();
+        for (index, link) in self.resolved.links.clone().into_iter().enumerate() {
+            self.within(&format!("link.{index}"), |rules| {
+                let message = format!("two links are called {}", quoted(&link.name));
+                rules.require(names.insert(link.name.clone()), "name", &message, "give one another name");
+                let hint = "give it one, or leave name out";
+                rules.refuse(link.name.trim().is_empty(), "name", "the link's name is empty", hint);
+                // Links that fill a template's tables, or start at cells of their own, may share a sheet.
+                let (key, name) = match (link.table, link.sheet) {
+                    (Some(table), _) => ("table", table),
+                    (None, Some(sheet)) => ("sheet", sheet),
+                    (None, None) => return,
+                };
+                let message = format!("two links fill the {key} {}", quoted(&name));
+                let hint = format!(
+                    "give each its own {key}; to stack files on one sheet, list them in one link's source"
+                );
+                rules.require(places.insert((key, name.to_lowercase(), link.start)), key, &message, &hint);
+            });
+        }
     }
 
     fn destination(&mut self, index: usize) {
@@ -210,7 +201,7 @@ impl Rules<'_> {
     }
 
     fn columns(&mut self, index: usize) {
-        let (mut names, mut rest) = (std::collections::HashSet::new(), false);
+        let (mut names, mut rest) = (HashSet::new(), false);
         for (position, pick) in self.job.links[index].picks().enumerate() {
             self.within(&format!("columns.{position}"), |rules| match pick {
                 ColumnPick::Rest => {
@@ -255,7 +246,6 @@ impl Rules<'_> {
     }
 
     fn lookup(&mut self, spec: &ColumnSpec, index: usize) {
-        let job = self.job;
         let Some(name) = &spec.lookup else {
             return self.refuse(spec.on.is_some(), "on", "on belongs to a lookup", "add lookup = \"LINK\"");
         };
@@ -272,24 +262,23 @@ impl Rules<'_> {
             "a lookup has no take or cell",
             "put that among the lookup table's own columns",
         );
-        let names: Vec<_> = (0..job.links.len()).map(|link| job.link_name(link)).collect();
-        let Some(table) = names.iter().position(|other| other == name) else {
+        let Some(&table) = self.resolved.links[index].shaping.lookups.get(name) else {
             return self.refuse(
                 true,
                 "lookup",
                 &format!("there is no link {}", quoted(name)),
-                &did_you_mean(name, &names),
+                &did_you_mean(name, &self.job.link_names()),
             );
         };
         let hint = format!("add key = \"COLUMN\" to the link {name}");
         self.require(
-            job.links[table].key.is_some(),
+            self.job.links[table].key.is_some(),
             "lookup",
             &format!("{} is not a lookup table", quoted(name)),
             &hint,
         );
         self.refuse(
-            job.looks_up(table, index),
+            self.resolved.needs(table, index),
             "lookup",
             "this link would look values up in itself",
             "name another link",

@@ -5,13 +5,13 @@ mod output;
 
 pub(super) use link::idle_wave_keys;
 
-use super::{Job, Security, SecurityMode, at, secret};
+use super::{Job, Resolved, Security, SecurityMode, at, secret};
 use crate::diagnostic::{Error, Result};
 use crate::text::{did_you_mean, quoted};
 
 /// Everything that is wrong with a job.
 pub fn check(job: &Job) -> Vec<Error> {
-    let mut rules = Rules { job, prefix: String::new(), problems: Vec::new() };
+    let mut rules = Rules { job, resolved: job.resolve(), prefix: String::new(), problems: Vec::new() };
     rules.params();
     rules.within("output", Rules::output);
     rules.require(
@@ -30,6 +30,7 @@ pub fn check(job: &Job) -> Vec<Error> {
     for index in 0..job.links.len() {
         rules.within(&format!("link.{index}"), |rules| rules.link(index));
     }
+    rules.distinct_names();
     rules.within("workspace", Rules::workspace);
     rules.problems
 }
@@ -37,6 +38,7 @@ pub fn check(job: &Job) -> Vec<Error> {
 /// Gathers problems. Keys are named from the table that is being checked.
 struct Rules<'a> {
     job: &'a Job,
+    resolved: Resolved,
     prefix: String,
     problems: Vec<Error>,
 }

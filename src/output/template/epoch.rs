@@ -1,25 +1,24 @@
 //! Whether the workbooks that a job fills count their days from 1904.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::file::WorkbookFile;
 use super::workbook::Workbook;
-use crate::job::{IfExists, Job};
+use crate::job::{IfExists, Resolved};
 use crate::output::encrypted::Password;
 use crate::route::naming::own_outputs;
 use crate::store::{self, Entry};
 
 /// Where the dates of a job's workbooks start. They are looked at only once a date depends on it.
-#[derive(Default)]
 pub struct Epoch {
-    job: Job,
+    job: Arc<Resolved>,
     is_1904: OnceLock<bool>,
 }
 
 impl Epoch {
     /// For the job's template, and the workbooks that it appends to.
-    pub fn of(job: &Job) -> Epoch {
-        Epoch { job: job.clone(), is_1904: OnceLock::new() }
+    pub fn of(job: &Arc<Resolved>) -> Epoch {
+        Epoch { job: Arc::clone(job), is_1904: OnceLock::new() }
     }
 
     /// Whether any of them counts from 1904. One that cannot be opened stops the run when it is filled.

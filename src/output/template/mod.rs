@@ -48,19 +48,19 @@ use self::siblings::Sibling;
 use self::stale::Stale;
 use self::workbook::Workbook;
 use super::encrypted::Password;
-use super::{Encoder, Filled, Shell, Table, xlsx};
+use super::{Encoder, Filled, Shell, Table};
 use crate::diagnostic::{Error, Place, Result, Warning};
-use crate::job::Job;
+use crate::job::Resolved;
 use crate::range::CellRef;
 use crate::route::naming::Series;
 use crate::route::placement::Room;
 use crate::store::{self, Entry};
 
 /// The job's template, if it has one.
-pub fn entry(job: &Job) -> Result<Option<Entry>> {
+pub fn entry(job: &Resolved) -> Result<Option<Entry>> {
     let Some(path) = &job.output.template else { return Ok(None) };
-    let found =
-        store::find(&[job.expand(path)], job.folder(), &job.output.security, None).map(|found| found.entries);
+    let found = store::find(std::slice::from_ref(path), job.folder(), &job.output.security, None)
+        .map(|found| found.entries);
     match <[Entry; 1]>::try_from(found.map_err(|error| error.key("output.template"))?) {
         Ok([entry]) => Ok(Some(entry)),
         Err(all) => Err(Error::invalid(format!("{} files match the template's path", all.len()))
@@ -78,7 +78,7 @@ pub(super) enum Role {
 
 /// A user's workbook, as a shell.
 pub(super) struct UserWorkbook {
-    job: Arc<Job>,
+    job: Arc<Resolved>,
     tables: Arc<[Table]>,
     book: Workbook,
     role: Role,
@@ -96,7 +96,7 @@ struct Found {
 
 impl UserWorkbook {
     pub fn open(
-        job: &Arc<Job>,
+        job: &Arc<Resolved>,
         tables: &Arc<[Table]>,
         entry: Entry,
         password: Option<Password>,
@@ -154,7 +154,7 @@ impl UserWorkbook {
         let link = &self.job.links[index];
         self.own_sheets[index]
             .as_deref()
-            .filter(|_| link.sheet_field.is_none() || link.sheet.is_some() || link.table.is_some())
+            .filter(|_| link.shaping.sheet_field.is_none() || link.names_sheet || link.table.is_some())
     }
 
     fn block(&self, link: usize, sheet: &str) -> Result<Arc<Block>> {
@@ -185,7 +185,7 @@ impl UserWorkbook {
     fn wish(&self, index: usize, sheet: &str) -> Wish<'_> {
         let start = |link: usize| self.job.links[link].start.as_deref().and_then(CellRef::parse);
         let is_beside = |other: &usize| *other != index && self.own_sheets[*other].as_deref() == Some(sheet);
-        let table = self.job.links[index].table.as_ref().map(|name| self.job.expand(name).to_lowercase());
+        let table = self.job.links[index].table.as_ref().map(|name| name.to_lowercase());
         let mut tables = self.book.sheet(sheet).into_iter().flat_map(|sheet| &sheet.tables);
         Wish {
             columns: &self.tables[index].columns,
@@ -234,8 +234,8 @@ impl UserWorkbook {
         for fill in fills {
             let others = by_sheet.entry(&fill.block.sheet).or_default();
             if let Some(other) = others.iter().find(|other| resize::overlap(&other.area(), &fill.area())) {
-                let [first, second] =
-                    [other, fill].map(|fill| format!("{} ({})", self.job.link_name(fill.link), fill.area()));
+                let [first, second] = [other, fill]
+                    .map(|fill| format!("{} ({})", self.job.links[fill.link].name.clone(), fill.area()));
                 return Err(Error::failed(format!("the rows of {first} would run over those of {second}"))
                     .hint("start them further apart, or side by side")
                     .at(self.book.place(&fill.block.sheet))
@@ -299,8 +299,9 @@ impl Shell for UserWorkbook {
             let place = self.book.place(&fill.block.sheet);
             let covered = fill.check().map_err(|error| error.at(place.clone()).in_link(fill.link))?;
             let own = fill.block.warnings.iter().cloned().chain(covered.map(|warning| warning.at(place)));
-            warnings
-                .extend(own.map(|warning| Warning { link: Some(self.job.link_name(fill.link)), ..warning }));
+            warnings.extend(
+                own.map(|warning| Warning { link: Some(self.job.links[fill.link].name.clone()), ..warning }),
+            );
         }
         self.check_apart(&fills).map(|()| warnings)
     }
@@ -318,7 +319,7 @@ impl Shell for UserWorkbook {
         if styles > 0 {
             self.found().formats.write(styles, &mut edits)?;
         }
-        properties::set(&self.book, &xlsx::expanded_properties(&self.job), &mut edits)?;
+        properties::set(&self.book, &self.job.output.properties, &mut edits)?;
         let written = edits.write(out);
         // The file is about to be replaced, which Windows refuses while it is open.
         if self.appends() {

@@ -39,7 +39,7 @@ pub fn find(shell: &UserWorkbook) -> Vec<Sibling> {
     let may_fill = |link: usize, name: &str| {
         let own = shell.placed_sheet(link).filter(|_| job.output.overflow == Overflow::Sheet);
         let part = name.rsplit_once('(').and_then(|(_, part)| part.strip_suffix(')')?.parse().ok());
-        job.links[link].sheet_field.is_some()
+        job.links[link].shaping.sheet_field.is_some()
             || own.zip(part).is_some_and(|(own, part)| SheetNames::default().claim(own, part) == name)
     };
     let sibling = |link: usize, sheet: &str| {

@@ -2,42 +2,40 @@
 
 use super::workbook::{Sheet, Workbook};
 use crate::diagnostic::{Error, Result};
-use crate::job::Job;
+use crate::job::Resolved;
 use crate::route::naming::SheetNames;
 use crate::text::{did_you_mean, listed, quoted};
 
 /// The sheet that is a link's own; `None` if it has to be added.
 pub fn own_sheet<'a>(
     book: &'a Workbook,
-    job: &Job,
+    job: &Resolved,
     index: usize,
     appends: bool,
 ) -> Result<Option<&'a Sheet>> {
     let link = &job.links[index];
-    let Some(wanted) = job.link_sheet(index) else { return Ok(None) };
+    let Some(wanted) = link.sheet.clone() else { return Ok(None) };
     if let Some(table) = &link.table {
-        return sheet_of_table(book, &job.expand(table), link.sheet.as_ref().map(|_| wanted.as_str()))
-            .map(Some);
+        return sheet_of_table(book, table, link.names_sheet.then_some(wanted.as_str())).map(Some);
     }
     let named = |name: &str| book.sheet(name).or_else(|| book.sheet(&SheetNames::default().claim(name, 1)));
-    let is_free = link.sheet.is_none() && link.sheet_field.is_none();
+    let is_free = !link.names_sheet && link.shaping.sheet_field.is_none();
     let is_alone = job.links.iter().filter(|link| link.is_written()).count() == 1;
     let found = match is_free {
-        true if is_alone => {
-            named(&job.link_name(index)).or_else(|| named(&wanted)).or_else(|| only_sheet(book))
-        }
-        true => named(&job.link_name(index)).or_else(|| named(&wanted)),
+        true if is_alone => named(&link.name).or_else(|| named(&wanted)).or_else(|| only_sheet(book)),
+        true => named(&link.name).or_else(|| named(&wanted)),
         false => named(&wanted),
     };
-    let may_add = link.sheet_field.is_some() || appends && !(is_free && is_alone) && link.start.is_none();
+    let may_add =
+        link.shaping.sheet_field.is_some() || appends && !(is_free && is_alone) && link.start.is_none();
     if found.is_some() || may_add {
         return Ok(found);
     }
     let names: Vec<&str> = book.worksheets().map(|sheet| sheet.name.as_str()).collect();
-    let error = match link.sheet {
-        Some(_) => Error::invalid(format!("there is no sheet {}", quoted(&wanted)))
+    let error = match link.names_sheet {
+        true => Error::invalid(format!("there is no sheet {}", quoted(&wanted)))
             .hint(did_you_mean(&wanted, &names)),
-        None => Error::invalid(format!("link {} does not say which sheet it fills", job.link_name(index)))
+        false => Error::invalid(format!("link {} does not say which sheet it fills", link.name))
             .hint(format!("set its sheet; there are: {}", listed(&names))),
     };
     Err(error.key("sheet"))

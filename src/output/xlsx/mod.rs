@@ -7,8 +7,6 @@ pub(super) mod rows;
 pub(super) mod styles;
 pub(super) mod widths;
 
-pub(super) use parts::expanded_properties;
-
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -18,7 +16,7 @@ use self::rows::RowEncoder;
 use self::styles::Styles;
 use super::{Encoder, Filled, Shell, Table};
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, Properties};
+use crate::job::{Properties, Resolved};
 use crate::range::CellRef;
 use crate::route::naming::Series;
 use crate::route::placement::Room;
@@ -49,7 +47,7 @@ pub(super) struct NewWorkbook {
 }
 
 impl NewWorkbook {
-    pub fn new(job: &Job, tables: &[Table]) -> Result<Self> {
+    pub fn new(job: &Resolved, tables: &[Table]) -> Result<Self> {
         let has_header = job.output.has_header();
         let mut styles = Styles::default();
         let mut looks = Vec::new();
@@ -74,7 +72,7 @@ impl NewWorkbook {
         Ok(NewWorkbook {
             looks,
             styles,
-            properties: parts::expanded_properties(job),
+            properties: job.output.properties.clone(),
             has_header,
             refusal: needs_template(job)?,
             recent: Mutex::default(),
@@ -101,7 +99,7 @@ impl NewWorkbook {
 }
 
 /// The error for a job that asks for something which only a user's workbook has.
-fn needs_template(job: &Job) -> Result<Option<Error>> {
+fn needs_template(job: &Resolved) -> Result<Option<Error>> {
     if Series::new(job)?.extension() == "xlsm" {
         let error = Error::invalid("a new workbook has no macros, so Excel would not open it as .xlsm");
         return Ok(Some(

@@ -8,7 +8,7 @@ use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, XlsxError};
 use super::archive::Deflated;
 use super::styles::Styles;
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, Properties, Scalar};
+use crate::job::{Properties, Scalar};
 use crate::table::{EXCEL_ROWS, column_letters};
 
 /// The last row of every filter until the true one is known. With one more, its range would be spelt
@@ -108,24 +108,6 @@ pub fn workbook(xml: &str, last_rows: &[u64]) -> String {
     xml.split_inclusive("</definedName>")
         .map(|element| with_last_row(element).unwrap_or_else(|| element.to_owned()))
         .collect()
-}
-
-/// The job's document properties with its params filled in.
-pub fn expanded_properties(job: &Job) -> Properties {
-    let mut properties = job.output.properties.clone();
-    let Properties { title, subject, authors, manager, company, category, keywords, comments, custom } =
-        &mut properties;
-    let texts = custom
-        .values_mut()
-        .filter_map(|value| if let Scalar::Text(text) = value { Some(text) } else { None });
-    for text in [title, subject, authors, manager, company, category, keywords, comments]
-        .into_iter()
-        .flatten()
-        .chain(texts)
-    {
-        *text = job.expand(text).replace(|c: char| c.is_control() && c != '\n', " ");
-    }
-    properties
 }
 
 fn document_properties(properties: &Properties) -> Result<DocProperties, XlsxError> {

@@ -1,10 +1,10 @@
 //! The names that a job's outputs can have, which its wildcards pass over.
 
 use super::Series;
-use crate::job::{Job, Scalar};
+use crate::job::{Resolved, Scalar};
 
 /// Globs that match what the job writes, whatever its params are.
-pub fn own_outputs(job: &Job) -> Vec<String> {
+pub fn own_outputs(job: &Resolved) -> Vec<String> {
     globs(
         job,
         |_| ANY,
@@ -13,7 +13,7 @@ pub fn own_outputs(job: &Job) -> Vec<String> {
 }
 
 /// Globs for the first file of each series, under params that start with a digit if the present ones do.
-pub fn own_starts(job: &Job) -> Vec<String> {
+pub fn own_starts(job: &Resolved) -> Vec<String> {
     let like = |value: &str| if value.starts_with(|c: char| c.is_ascii_digit()) { NUMBER } else { ANY };
     globs(job, like, |series, partition| [series.path(partition, 1)])
 }
@@ -25,15 +25,15 @@ const DIGITS: &str = "\x03";
 
 /// Globs for the rejects file and for `paths`, under the job's params and under `wildcard`s in their place.
 fn globs<const N: usize>(
-    job: &Job,
+    job: &Resolved,
     wildcard: impl Fn(&str) -> &'static str,
     paths: impl Fn(&Series, &str) -> [String; N],
 ) -> Vec<String> {
-    let mut general = Job { output: job.output.clone(), params: job.params.clone(), ..Job::default() };
-    general
-        .params
-        .values_mut()
-        .for_each(|value| *value = Scalar::Text(wildcard(&value.to_string()).to_owned()));
+    let mut params = job.params.clone();
+    for value in params.values_mut() {
+        *value = Scalar::Text(wildcard(&value.to_string()).to_owned());
+    }
+    let general = job.output_under(params);
     let partition = vec![ANY; job.output.partition_by.len()].join("/");
     let series = [job, &general].into_iter().filter_map(|job| Series::new(job).ok());
     let mut globs: Vec<String> = series

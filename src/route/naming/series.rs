@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, Layout, OutputFormat};
+use crate::job::{Layout, OutputFormat, Resolved};
 
 /// How a job's files are named. Paths are spelt as the job spells them.
 #[derive(Clone, Debug)]
@@ -42,21 +42,21 @@ fn single_slashes(path: &str) -> String {
 
 impl Series {
     /// The series that `output.path` describes.
-    pub fn new(job: &Job) -> Result<Series> {
+    pub fn new(job: &Resolved) -> Result<Series> {
         let output = &job.output;
-        let path = single_slashes(&job.expand(&output.path));
+        let path = single_slashes(&output.path);
         let (folder, stem, extension) = split(&path);
-        let (named, format) = (extension.and_then(OutputFormat::of_extension), job.output_format()?);
+        let (named, format) = (extension.and_then(OutputFormat::of_extension), job.format);
         let series = |folder: &str, stem: &str, extension: &str| Series {
             format,
             layout: output.layout,
             folder: folder.to_owned(),
             stem: stem.to_owned(),
             extension: extension.to_owned(),
-            rejects: output.rejects.as_deref().map(|path| job.expand(path)),
+            rejects: output.rejects.clone(),
         };
         // A dot that a param brings, as in `out/{version}`, makes no extension.
-        let is_folder = named.is_none() && split(&output.path).2.is_none();
+        let is_folder = named.is_none() && split(&job.typed.output.path).2.is_none();
         match extension {
             _ if path == "-" => Ok(series("", "-", "")),
             Some(extension) if !is_folder && (named.is_some() || output.format.is_some()) => Ok(series(folder, stem, extension)),
@@ -64,7 +64,7 @@ impl Series {
                 .hint("end the path in .xlsx, .csv, .tsv, .jsonl or .parquet, or in / for a folder of workbooks")
                 .key("output.path")),
             _ => {
-                let template = job.expand(output.template.as_deref().unwrap_or_default()).to_lowercase();
+                let template = output.template.as_deref().unwrap_or_default().to_lowercase();
                 let macros = template.ends_with(".xlsm") || template.ends_with(".xltm");
                 let usual = OutputFormat::EXTENSIONS.iter().find(|known| known.1 == format).map_or("", |known| known.0);
                 let folder = if stem.is_empty() { folder.to_owned() } else { format!("{path}/") };
@@ -158,13 +158,13 @@ impl Series {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::job::Scalar;
+    use crate::job::{Job, Scalar};
 
-    fn job(path: &str) -> Job {
+    fn job(path: &str) -> Resolved {
         let mut job = Job::default();
         job.output.path = path.to_owned();
         job.params.insert("month".to_owned(), Scalar::Text("2027.01".to_owned()));
-        job
+        job.resolve()
     }
 
     #[test]

@@ -8,7 +8,7 @@ mod in_step;
 pub use in_step::InStep;
 
 use crate::diagnostic::Result;
-use crate::job::{Marker, WaveMode, Waves};
+use crate::job::{Marker, WaveEnd};
 use crate::spill::Index;
 
 /// Finds the ends of waves in the values of one column.
@@ -22,16 +22,12 @@ pub enum Watcher {
 }
 
 impl Watcher {
-    /// The watcher for these settings; `None` if they count records instead.
-    pub fn new(waves: &Waves) -> Option<Watcher> {
-        match waves.mode {
-            WaveMode::Count => None,
-            WaveMode::ColumnValue => {
-                let value = waves.value.as_ref().map(ToString::to_string).unwrap_or_default();
-                Some(Watcher::Value(value.trim().to_owned(), waves.marker))
-            }
-            WaveMode::DuplicateKey => Some(Watcher::Duplicate(Index::default())),
-            WaveMode::KeyChange => Some(Watcher::Change(String::new())),
+    /// A watcher that has seen no record yet.
+    pub fn new(end: &WaveEnd) -> Watcher {
+        match end {
+            WaveEnd::Value(value, marker) => Watcher::Value(value.trim().to_owned(), *marker),
+            WaveEnd::Duplicate => Watcher::Duplicate(Index::default()),
+            WaveEnd::Change => Watcher::Change(String::new()),
         }
     }
 

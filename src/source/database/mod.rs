@@ -6,7 +6,7 @@ mod sqlite;
 
 use super::{Request, Source};
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, Scalar};
+use crate::job::{Resolved, Scalar};
 use crate::text::did_you_mean;
 use feed::Feed;
 
@@ -46,7 +46,7 @@ pub fn tables(request: &Request) -> Result<Vec<DatabaseTable>> {
 }
 
 fn run(request: &Request, for_sqlite: &str, for_postgres: &str) -> Result<Feed> {
-    let url = request.job.expand(request.link().source.first().map_or("", String::as_str));
+    let url = request.link().source.first().cloned().unwrap_or_default();
     match url.split_once("://") {
         Some((scheme, path)) if scheme.eq_ignore_ascii_case("sqlite") => {
             sqlite::open(path, for_sqlite, request)
@@ -57,7 +57,7 @@ fn run(request: &Request, for_sqlite: &str, for_postgres: &str) -> Result<Feed> 
 }
 
 /// The value of a query's `:name`.
-fn param<'a>(job: &'a Job, name: &str) -> Result<&'a Scalar> {
+fn param<'a>(job: &'a Resolved, name: &str) -> Result<&'a Scalar> {
     job.params.get(name).ok_or_else(|| {
         let known: Vec<&String> = job.params.keys().collect();
         let hint = match known.is_empty() {

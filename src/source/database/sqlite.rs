@@ -9,7 +9,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Statement};
 use super::feed::{Feed, Outlet};
 use super::{param, writes};
 use crate::diagnostic::{Error, Result};
-use crate::job::{Job, Scalar};
+use crate::job::{Resolved, Scalar};
 use crate::source::Request;
 use crate::source::building::{Building, binary, boolean, float, integer};
 use crate::table::Kind;
@@ -56,7 +56,7 @@ fn read(file: &Path, query: &str, request: &Request, outlet: &mut Outlet) -> Res
     Ok(())
 }
 
-fn bind(statement: &mut Statement, job: &Job) -> Result<()> {
+fn bind(statement: &mut Statement, job: &Resolved) -> Result<()> {
     for index in 1..=statement.parameter_count() {
         let name = statement.parameter_name(index).and_then(|name| name.strip_prefix([':', '@', '$']));
         let unnamed = || {

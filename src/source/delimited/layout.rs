@@ -3,7 +3,7 @@
 use super::records::{Dialect, Record, Records, reach};
 use super::sniff::{DELIMITERS, Head, Line, Start};
 use crate::diagnostic::{Error, Place, Result, Warning};
-use crate::job::{Link, SourceFormat};
+use crate::job::{Reading, SourceFormat};
 use crate::source::input::Text;
 use crate::source::labels::{doubtful_header, says};
 use crate::source::names::check_width;
@@ -31,7 +31,7 @@ pub struct Layout {
 impl Layout {
     /// Looks at the start of `text`, and leaves it at the first record. `burst` limits how many
     /// records it waits for.
-    pub fn find(text: &mut Text, link: &Link, format: SourceFormat, burst: Option<u64>) -> Result<Layout> {
+    pub fn find(text: &mut Text, link: &Reading, format: SourceFormat, burst: Option<u64>) -> Result<Layout> {
         text.skip_to(link.skip_rows.unwrap_or(0).saturating_add(1))?;
         let announced = announced_delimiter(text)?;
         let delimiter = link.delimiter.as_deref().map(parse_delimiter).transpose()?.or(announced);
@@ -122,7 +122,7 @@ fn read_head(text: &mut Text, mut wanted: u64, delimiter: Option<u8>, start: Sta
     }
 }
 
-fn check_head(head: &Head, lines: &str, link: &Link, place: &Place) -> Result<()> {
+fn check_head(head: &Head, lines: &str, link: &Reading, place: &Place) -> Result<()> {
     if head.lines.first().is_some_and(|line| line.fields.iter().any(|field| field.contains('\0'))) {
         return Err(Error::failed("the first line has zero bytes, so this is not UTF-8 text")
             .at(place.clone())
@@ -170,7 +170,7 @@ fn joined(header: &[Line], column: usize) -> String {
 }
 
 /// What was assumed, where a wrong guess would misread the file.
-fn doubts(head: &Head, start: Start, link: &Link, place: &Place) -> Vec<Warning> {
+fn doubts(head: &Head, start: Start, link: &Reading, place: &Place) -> Vec<Warning> {
     let Some(header) = head.table().first() else { return Vec::new() };
     let mut warnings = Vec::new();
     if let Some(rival) = head.rival {

@@ -6,7 +6,7 @@ use super::boundaries::RecordEnds;
 use super::layout::Layout;
 use super::records::{Record, Records, reach};
 use crate::diagnostic::Result;
-use crate::job::{ColumnPick, ColumnRef, Link};
+use crate::job::{ColumnPick, ColumnRef, Reading};
 use crate::source::Request;
 use crate::source::input::{Cut, Pieces, SAMPLE, Text};
 use crate::table::name_key;
@@ -22,10 +22,10 @@ pub struct Sample {
 }
 
 /// What the link does with each of the columns.
-pub fn roles(link: &Link, names: &[String]) -> Vec<Role> {
-    let picks: Vec<ColumnPick> = link.picks().collect();
+pub fn roles(link: &Reading, names: &[String]) -> Vec<Role> {
+    let picks = &link.columns;
     let takes_the_rest = picks.is_empty() && !link.propagate
-        || link.key.is_some()
+        || link.needs_every_column
         || picks.iter().any(|pick| matches!(pick, ColumnPick::Rest));
     let rest = if takes_the_rest { Role::Inferred } else { Role::Unused };
     let role = |(index, name): (usize, &String)| {

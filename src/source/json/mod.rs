@@ -60,7 +60,7 @@ struct Parser {
 
 fn enter(input: &Input, pass: Pass, format: SourceFormat, request: &Request) -> Result<(Text, Framing)> {
     let mut text = input.text(pass, request)?;
-    let path = request.link().range.first().map(|path| request.job.expand(path));
+    let path = request.link().range.first().cloned();
     Framing::enter(&mut text, format, path.as_deref()).map(|framing| (text, framing))
 }
 

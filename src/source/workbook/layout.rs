@@ -9,7 +9,7 @@ use super::resolve::Pick;
 use super::sample::Sample;
 use super::walk::Walk;
 use crate::diagnostic::{Error, Place, Result, Warning};
-use crate::job::Link;
+use crate::job::Reading;
 use crate::range::{Area, Block, CellRef};
 use crate::source::labels::{doubtful_header, is_like_a_record};
 use crate::source::{Request, unique_names};
@@ -129,7 +129,7 @@ fn places(blocks: &[Walk], sample: &Sample, is_found: bool, cursor: &Cursor) -> 
 fn find_start(
     workbook: &Workbook,
     pick: &Pick,
-    link: &Link,
+    link: &Reading,
     block: &mut Walk,
     cursor: &mut Cursor,
 ) -> Result<Option<Warning>> {

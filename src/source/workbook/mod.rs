@@ -23,7 +23,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Request, Source};
 use crate::diagnostic::{Place, Result};
-use crate::job::Link;
+use crate::job::Reading;
 use crate::store::Entry;
 use formats::{Book, Extras};
 
@@ -45,7 +45,7 @@ struct Shared {
 
 impl Workbook {
     /// Opens a file with the link's password.
-    pub fn open(entry: &Entry, link: &Link) -> Result<Workbook> {
+    pub fn open(entry: &Entry, link: &Reading) -> Result<Workbook> {
         let book = formats::open(entry.file()?, link.password_env.as_deref());
         let book = book.map_err(|error| error.at(Place::file(&entry.label)))?;
         Ok(Workbook(Arc::new(Shared { entry: entry.clone(), book, extras: Mutex::default() })))

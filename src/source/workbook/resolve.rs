@@ -31,7 +31,7 @@ pub fn picks(workbook: &Workbook, request: &Request) -> Result<(Vec<Pick>, Optio
     }
     let mut picks = Vec::new();
     for text in request.link().range.iter() {
-        let found = Range::parse(&request.job.expand(text)).and_then(|range| resolver.range(&range));
+        let found = Range::parse(text).and_then(|range| resolver.range(&range));
         picks.extend(found.map_err(|error| error.key("range"))?);
     }
     Ok((picks, None))
@@ -104,11 +104,7 @@ impl Resolver<'_> {
 
     fn is_skipped(&self, sheet: usize) -> bool {
         let name = &self.workbook.sheets()[sheet].name;
-        self.request
-            .link()
-            .skip_sheets
-            .iter()
-            .any(|skipped| sheet_matches(&self.request.job.expand(skipped), name))
+        self.request.link().skip_sheets.iter().any(|skipped| sheet_matches(skipped, name))
     }
 
     /// The sheets that a name or a wildcard stands for; the first if there is neither.

@@ -6,7 +6,7 @@ use super::Workbook;
 use super::cursor::{Cursor, Follow};
 use super::formats::{Comments, Hyperlink, Value, boolean};
 use crate::diagnostic::{Result, Warning};
-use crate::job::{CellPart, ColumnPick, ColumnRef, Link, Take};
+use crate::job::{CellPart, ColumnPick, ColumnRef, Reading, Take};
 use crate::range::CellRef;
 use crate::table::{Cell, Column, Kind, name_key};
 use crate::text::{did_you_mean, quoted};
@@ -29,8 +29,8 @@ pub enum Supply {
 }
 
 /// The link's entries that the workbook supplies.
-pub fn wanted(link: &Link) -> Result<Vec<Wanted>> {
-    let specs = link.picks().enumerate().filter_map(|(entry, pick)| match pick {
+pub fn wanted(link: &Reading) -> Result<Vec<Wanted>> {
+    let specs = link.columns.iter().cloned().enumerate().filter_map(|(entry, pick)| match pick {
         ColumnPick::One(spec) if spec.is_read_from_workbook() => Some((entry, spec)),
         _ => None,
     });

@@ -4,7 +4,7 @@ use super::cursor::Cursor;
 use super::find::Ending;
 use super::formats::Line;
 use crate::diagnostic::Result;
-use crate::job::{EmptyRows, Hidden, Link};
+use crate::job::{EmptyRows, Hidden, Reading};
 use crate::range::Area;
 use crate::source::labels::says;
 
@@ -35,7 +35,7 @@ pub enum Stop {
 
 impl Walk {
     /// A walk over the link's records in `area`.
-    pub fn new(area: Area, link: &Link) -> Self {
+    pub fn new(area: Area, link: &Reading) -> Self {
         Walk {
             area,
             keeps_empty: link.empty_rows == EmptyRows::Keep,

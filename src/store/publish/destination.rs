@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::ledger::Ledger;
 use super::{Begin, Impact, NamedSheet, Outputs, Transaction};
 use crate::diagnostic::{Error, Result};
-use crate::job::{IfExists, Job};
+use crate::job::{IfExists, Resolved};
 use crate::store::Entry;
 use crate::store::backend::{Sort, Stat};
 use crate::store::location::Location;
@@ -14,7 +14,7 @@ use crate::store::location::Location;
 /// Where a job's files go. Paths are full ones, spelt as the job spells them.
 #[derive(Clone)]
 pub struct Destination {
-    pub(super) job: Job,
+    pub(super) job: Resolved,
     pub(super) root: Location,
     /// The file of the job's ledger for this series.
     pub(super) ledger: PathBuf,
@@ -24,10 +24,13 @@ pub struct Destination {
 
 impl Destination {
     /// The destination in the folder `root`. Nothing is read or written yet.
-    pub fn new(job: &Job, root: &str) -> Result<Destination> {
+    pub fn new(job: &Resolved, root: &str) -> Result<Destination> {
         let root = Location::new(root, job.folder(), &job.output.security).map_err(in_output)?;
-        let path = job.expand(&job.output.path);
-        let ledger = Ledger::file(job, &format!("{}\n{}", root.address(), root.way_to(&path).unwrap_or("")));
+
+        let ledger = Ledger::file(
+            job,
+            &format!("{}\n{}", root.address(), root.way_to(&job.output.path).unwrap_or("")),
+        );
         Ok(Destination { job: job.clone(), root, ledger, sources: HashSet::new() })
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Destination, FORMAT, NamedSheet, json};
-use crate::job::Job;
+use crate::job::Resolved;
 use crate::store::state::create_private;
 use crate::store::{Written, digest, state_folder};
 
@@ -38,12 +38,12 @@ pub struct Ledger {
 }
 
 /// The folder of all ledgers, and how the names start of those for a job's output under any params.
-fn shelf(job: &Job) -> (PathBuf, String) {
-    (state_folder().join("ledgers"), digest(&format!("{}\n{}", job.file.display(), job.output.path)))
+fn shelf(job: &Resolved) -> (PathBuf, String) {
+    (state_folder().join("ledgers"), digest(&format!("{}\n{}", job.file.display(), job.typed.output.path)))
 }
 
 /// The addresses of the files that a job has written to its output, under any params.
-pub fn ever_written(job: &Job) -> HashSet<String> {
+pub fn ever_written(job: &Resolved) -> HashSet<String> {
     let (folder, start) = shelf(job);
     let all = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let own = all.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(start.as_bytes()));
@@ -52,7 +52,7 @@ pub fn ever_written(job: &Job) -> HashSet<String> {
 
 impl Ledger {
     /// Where the ledger of one of a job's series is kept.
-    pub fn file(job: &Job, series: &str) -> PathBuf {
+    pub fn file(job: &Resolved, series: &str) -> PathBuf {
         let (folder, start) = shelf(job);
         folder.join(format!("{start}-{}.json", digest(series)))
     }

@@ -15,8 +15,8 @@ impl Destination {
     /// What an object store keeps with `file` to say that this job wrote it. Unlike the ledger, it
     /// is the same on every machine that runs the job, and a copy under another name fails it.
     pub(super) fn author(&self, file: &Location) -> String {
-        let sources: Vec<_> = self.job.links.iter().map(|link| (&link.source, &link.query)).collect();
-        digest(&json(&(self.job.name(), &self.job.output.path, sources, &file.path)))
+        let typed = &self.job.typed;
+        digest(&json(&(self.job.name(), &typed.output.path, &typed.sources, &file.path)))
     }
 
     pub(super) fn leftovers(&self, outputs: &Outputs, ledger: &Ledger) -> Result<Vec<String>> {

@@ -70,7 +70,7 @@ impl Run {
         let mut message =
             "cannot resume: the job or a source has changed since the run that stopped".to_owned();
         let mut hint = "run it without --resume to start afresh".to_owned();
-        if job.links.iter().any(|link| link.is_pipe() || link.query.is_some()) {
+        if job.links.iter().any(|link| link.reading.kind != crate::job::SourceKind::Files) {
             message += ", or a pipe or query was not saved whole";
             hint += "; work_area = \"reuse\" saves such rows";
         }

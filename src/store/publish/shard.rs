@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::transaction::{Finished, Run};
 use super::{FORMAT, Impact, Outputs, json};
 use crate::diagnostic::{Error, Result};
-use crate::job::Job;
+use crate::job::Resolved;
 use crate::store::backend::Stat;
 use crate::store::location::Location;
 use crate::store::{Entry, Written, digest};
@@ -46,11 +46,14 @@ impl Shard {
     }
 
     /// A digest of the run that is the same on every machine, wherever each keeps the job and its sources.
-    pub(super) fn fingerprint(&self, job: &Job, sources: &[Entry]) -> Result<String> {
+    pub(super) fn fingerprint(&self, job: &Resolved, sources: &[Entry]) -> Result<String> {
         let mut job = job.clone();
         // Machines may reach one store at different addresses.
         job.output.security = Default::default();
-        job.links.iter_mut().for_each(|link| link.security = Default::default());
+        job.typed.output.security = Default::default();
+        for link in &mut job.links {
+            link.reading.security = Default::default();
+        }
         let sources: Vec<String> = sources.iter().map(Entry::portable_fingerprint).collect::<Result<_>>()?;
         Ok(digest(&json(&(env!("CARGO_PKG_VERSION"), &self.run_id, self.count, job, sources))))
     }

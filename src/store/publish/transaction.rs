@@ -61,7 +61,7 @@ impl Transaction {
             Some(shard) => (shard.member(), shard.fingerprint(job, &begin.sources)?),
             None => ("run".to_owned(), begin.fingerprint),
         };
-        let rejects = job.output.rejects.as_ref().map(|path| job.expand(path));
+        let rejects = job.output.rejects.clone();
         let run = Run {
             area: Arc::new(Area::enter(&destination.root, &begin.series, &member, &begin.cancel)?),
             ledger: Mutex::new(Ledger::load(&destination.ledger)),

@@ -28,7 +28,7 @@ pub fn list_tables(app: &mut App, field: &Field) {
     let (job, path) = (Arc::clone(app.draft.job()), field.path.clone());
     app.say(Tone::Plain, ASKING);
     app.spawn(SLOT, move |work| {
-        let tables = source::tables(&Request::new(job, index, &work.cancel));
+        let tables = source::tables(&Request::new(job.resolve(), index, &work.cancel));
         work.send(move |app| {
             app.notice.take_if(|(_, text)| text == ASKING);
             let is_free = app.dialogs.is_empty() && !app.design.is_typing();

@@ -93,7 +93,7 @@ pub fn follow(app: &mut App) {
 
 fn examples(mut job: Job, columns: &[String], cancel: &Cancel) -> Result<Vec<Example>> {
     rereadable(&job, 0)?;
-    let request = Request::new(job.clone(), 0, cancel).glancing();
+    let request = Request::new(job.resolve(), 0, cancel).glancing();
     let (files, is_workbook) = (request.files()?, SourceKind::of(&job, 0) == SourceKind::Workbook);
     let mut takes: Vec<Take> = Take::ALL
         .into_iter()

@@ -1,8 +1,7 @@
 //! Saved work areas in the designer: what is saved, and reading the sources again.
 
-use std::sync::Arc;
-
 use crate::job::Job;
+use crate::job::SourceKind;
 use crate::text::{file_size, time_span};
 use crate::tui::app::App;
 use crate::tui::preview;
@@ -10,7 +9,8 @@ use crate::work_area::{self, Saved};
 
 /// What is saved for each link. This reads files, so it is for threads.
 pub fn survey(job: &Job) -> Vec<Option<Saved>> {
-    (0..job.links.len()).map(|link| work_area::saved(job, link)).collect()
+    let job = job.resolve();
+    (0..job.links.len()).map(|link| work_area::saved(&job, link)).collect()
 }
 
 pub fn saved(app: &App, link: usize) -> Option<Saved> {
@@ -34,11 +34,11 @@ pub fn explain(app: &App, link: usize) -> String {
 
 /// Drops all that is known of the sources, saved work areas included, so that they are read again.
 pub fn reread(app: &mut App) {
-    let job = Arc::clone(app.draft.job());
+    let job = app.job().resolve();
     app.stop("plan");
     app.spawn("reread", move |work| {
         // A pipe's rows cannot be read again, and a crashed run may need them.
-        let links = (0..job.links.len()).filter(|&link| !job.links[link].is_pipe());
+        let links = (0..job.links.len()).filter(|&link| job.links[link].reading.kind != SourceKind::Pipe);
         links.for_each(|link| work_area::discard(&job, link));
         work.send(|app| {
             preview::forget(app);

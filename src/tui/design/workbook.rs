@@ -71,7 +71,7 @@ pub fn cell(app: &mut App, field: &Field) {
 pub fn filled(app: &App) -> Option<String> {
     let job = app.job();
     let planned = || app.preview.plan()?.replaced.first().cloned();
-    let first = || Series::new(job).ok().map(|series| series.path("", 1));
+    let first = || Series::new(&job.resolve()).ok().map(|series| series.path("", 1));
     let appended = || (job.output.if_exists == IfExists::Append).then(|| planned().or_else(first))?;
     job.output.template.clone().or_else(appended)
 }

@@ -53,16 +53,16 @@ fn reply<T: Send + 'static>(
     });
 }
 
-fn request(job: Job, work: &Work) -> Request {
-    Request::new(job, 0, &work.cancel).glancing()
+fn request(job: &Job, work: &Work) -> Request {
+    Request::new(job.resolve(), 0, &work.cancel).glancing()
 }
 
 impl RangePicker {
     pub(super) fn find_files(&self, app: &mut App) {
         let job = self.job.clone();
         app.spawn(FILE, move |work| {
-            let request = request(job, work);
-            let files = rereadable(&request.job, 0).and_then(|()| request.files()).map(|files| {
+            let request = request(&job, work);
+            let files = rereadable(&job, 0).and_then(|()| request.files()).map(|files| {
                 // A broken file is a poor one to choose cells on, if there are others.
                 let mut tried = files.iter().take_while(|_| files.len() > 1 && work.cancel.check().is_ok());
                 let first = tried.position(|entry| Workbook::open(entry, request.link()).is_ok());
@@ -77,7 +77,7 @@ impl RangePicker {
 
     pub(super) fn open_file(&mut self, app: &mut App, file: usize) {
         let Some(entry) = self.files.get(file).cloned() else { return };
-        let (link, sheet) = (self.job.links[0].clone(), self.sheet_name().to_owned());
+        let (link, sheet) = (self.job.resolve().links.swap_remove(0).reading, self.sheet_name().to_owned());
         self.stop(app);
         (self.file, self.workbook, self.records, self.reveals) = (file, None, None, true);
         self.selection = super::Selection::typed(&self.selection.text);
@@ -202,7 +202,7 @@ impl RangePicker {
         let (job, files, wants_records) =
             (self.job.clone(), Arc::clone(&self.files), self.purpose == Purpose::Range);
         app.spawn(RECORDS, move |work| {
-            let request = request(job, work);
+            let request = request(&job, work);
             reply(work, Ok(workbook.cells_read(&request).unwrap_or_default()), |picker, _, blocks| {
                 picker.take_blocks(blocks)
             });

@@ -210,7 +210,7 @@ impl RangePicker {
             }
             Action::Header => {
                 let link = &mut self.job.links[0];
-                link.header = match link.header_rows() {
+                link.header = match link.header.map_or(1, Header::rows) {
                     0 => None,
                     1 => Some(Header::Rows(2)),
                     _ => Some(Header::Present(false)),

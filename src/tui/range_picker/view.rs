@@ -36,7 +36,9 @@ fn expression(picker: &RangePicker, canvas: &mut Canvas, area: Rect) {
         let (table, header) = (&records.table, ["no header", "first row is header", "two header rows"]);
         let count =
             format!("{}{}", if table.complete { "" } else { "over " }, counted(table.end() as u64, "record"));
-        let header = header.get(picker.job.links[0].header_rows() as usize).unwrap_or(&"several header rows");
+        let header = header
+            .get(picker.job.links[0].header.map_or(1, crate::job::Header::rows) as usize)
+            .unwrap_or(&"several header rows");
         let summary = format!(" {count} × {} · {header}", counted(table.columns().len() as u64, "column"));
         // A long expression needs the line more than its summary does.
         match width(&summary) + width(&picker.selection.text).max(20) < inner.width.into() {

@@ -46,7 +46,8 @@ impl Confirm {
             }
             None => format!("Writes {path}. The rows have not been counted yet."),
         };
-        let mut ask = Ask::new(format!("{} {}?", if resume { "Resume" } else { "Run" }, job.name()), what);
+        let mut ask =
+            Ask::new(format!("{} {}?", if resume { "Resume" } else { "Run" }, job.resolve().name()), what);
         for (tone, note) in outline.map(|outline| impact(job, outline)).unwrap_or_default() {
             ask = ask.note(tone, format!("{} {note}", tone.look(app.settings.theme()).0));
         }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use self::fields::{Fields, Sorter, items};
 use super::columns::position_of;
 use crate::diagnostic::{Error, Result, Warning};
-use crate::job::{Job, Link};
+use crate::job::ResolvedLink;
 use crate::parallel::{Cancel, Ordered};
 use crate::source::{Batch, Fault, Held, Remark, Source, push_json_value};
 use crate::spill::Spool;
@@ -60,9 +60,9 @@ pub fn expand(
 }
 
 /// Refuses to mark waves or to route rows by a name that both a field and one of the record's columns have.
-pub fn check_keys(job: &Job, link: &Link, columns: &[Column]) -> Result<()> {
-    let marking = link.waves.iter().filter_map(|waves| waves.column.as_ref());
-    for name in marking.chain(&link.sheet_field).chain(job.output.partition_by.iter()) {
+pub fn check_keys(link: &ResolvedLink, columns: &[Column]) -> Result<()> {
+    let marking = link.shaping.waves.iter().map(|(column, _)| column);
+    for name in marking.chain(&link.shaping.sheet_field).chain(&link.shaping.partition_by) {
         let own = format!("{RECORD}{}", name.trim());
         if position_of(columns, name).is_ok() && position_of(columns, &own).is_ok() {
             return Err(Error::failed(format!("both the record and the objects of its array have a {name}"))

@@ -182,7 +182,7 @@ mod tests {
     /// Nothing here connects: only the settings are made.
     fn mode(address: &str) -> SslMode {
         let job = crate::job::Job { links: vec![Default::default()], ..Default::default() };
-        let request = Request::new(job, 0, &Default::default());
+        let request = Request::new(job.resolve(), 0, &Default::default());
         Server::new(address, &request).unwrap().config.get_ssl_mode()
     }
 

@@ -72,7 +72,7 @@ impl Site {
     }
 
     fn destination(&self) -> Destination {
-        let mut destination = Destination::new(&self.job, "out").unwrap();
+        let mut destination = Destination::new(&self.job.resolve(), "out").unwrap();
         destination.ledger = self.folder.path().join("state").join(destination.ledger.file_name().unwrap());
         destination
     }

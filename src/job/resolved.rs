@@ -1,0 +1,345 @@
+//! A job as everything below the designer takes it: params filled in, defaults applied, links named.
+//!
+//! A [`Resolved`] job has a [`ResolvedLink`] for each link. That holds the link's [`Reading`], which is
+//! all that a source sees of it, and its [`Shaping`], which is all that its steps see. Caches are keyed
+//! by hashes of those two, so no key that matters can be missing from a cache's.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::*;
+
+/// A job with nothing left to work out.
+#[derive(Clone, Debug, Serialize)]
+pub struct Resolved {
+    /// The job file's absolute path.
+    #[serde(skip)]
+    pub file: PathBuf,
+    /// The params, for queries and formulas. Paths and names have theirs filled in already.
+    pub params: IndexMap<String, Scalar>,
+    /// Where the rows go.
+    pub output: Output,
+    /// The format that they are written in.
+    pub format: OutputFormat,
+    /// The links, in the job's order.
+    pub links: Vec<ResolvedLink>,
+    /// Where work areas are kept.
+    pub workspace: Workspace,
+    /// What stays the same from run to run, whatever the params are.
+    pub typed: Typed,
+}
+
+/// Parts of a job as they were typed, with their `{params}`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Typed {
+    /// The output.
+    pub output: Output,
+    /// Each link's source and query.
+    pub sources: Vec<(Many<String>, Option<String>)>,
+}
+
+/// One link.
+#[derive(Clone, Debug, Serialize)]
+pub struct ResolvedLink {
+    /// What plans call it.
+    pub name: String,
+    /// How its source is read.
+    pub reading: Reading,
+    /// What is done with the rows that are read.
+    pub shaping: Shaping,
+    /// The sheet that it fills, before that name is made legal; `None` if it is not written.
+    pub sheet: Option<String>,
+    /// Whether the job names that sheet.
+    pub names_sheet: bool,
+    /// The cell where its table starts in a user's workbook.
+    pub start: Option<String>,
+    /// The Excel table that it fills.
+    pub table: Option<String>,
+    /// The records in each wave, if waves are counted.
+    pub wave_size: Option<u64>,
+    /// The most rows that it may reject.
+    pub max_rejects: Option<u64>,
+    /// Whether its parsed rows are saved.
+    pub work_area: WorkArea,
+    /// The seconds for which they may be used.
+    pub max_age: Option<u64>,
+}
+
+/// What a source is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum SourceKind {
+    /// One file or several.
+    Files,
+    /// Standard input.
+    Pipe,
+    /// A query.
+    Database,
+}
+
+/// All that a source sees of its link.
+#[derive(Clone, Debug, Serialize)]
+#[expect(missing_docs, reason = "`Link` describes each key")]
+pub struct Reading {
+    pub kind: SourceKind,
+    pub source: Vec<String>,
+    pub columns: Vec<ColumnPick>,
+    /// Whether something besides `columns` may use any of the source's columns.
+    pub needs_every_column: bool,
+    pub limit: Option<u64>,
+    pub format: Option<SourceFormat>,
+    pub header: Option<Header>,
+    pub delimiter: Option<String>,
+    pub skip_rows: Option<u64>,
+    pub decimal: Option<DecimalMark>,
+    pub date_order: Option<DateOrder>,
+    pub encoding: Option<String>,
+    pub query: Option<String>,
+    pub password_env: Option<String>,
+    pub range: Vec<String>,
+    pub skip_sheets: Vec<String>,
+    pub header_has: Option<String>,
+    pub stop_at: Option<String>,
+    pub merged: Merged,
+    pub hidden_rows: Hidden,
+    pub hidden_columns: Hidden,
+    pub empty_rows: EmptyRows,
+    pub propagate: bool,
+    pub on_error: OnError,
+    pub fetch: Fetch,
+    pub security: Security,
+}
+
+/// What is done with a link's rows between its source and placement.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Shaping {
+    /// The column whose arrays become rows.
+    pub array_field: Option<String>,
+    /// The links that it looks values up in, by name, each with its index.
+    pub lookups: IndexMap<String, usize>,
+    /// The column that other links find its rows by.
+    pub key: Option<String>,
+    /// The column that is watched for the ends of waves, and what ends one.
+    pub waves: Option<(String, WaveEnd)>,
+    /// The columns that name its folders.
+    pub partition_by: Vec<String>,
+    /// The column that names its sheets.
+    pub sheet_field: Option<String>,
+    /// Whether all its rows go into every workbook.
+    pub repeat: bool,
+    /// The format that its rows are written in; `None` if they are not.
+    pub format: Option<OutputFormat>,
+    /// Whether its rejects go without their values.
+    pub hides_rejects: bool,
+}
+
+/// The value of a watched column that ends a wave.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum WaveEnd {
+    /// This one, on this side of its record.
+    Value(String, Marker),
+    /// One that is in the wave already.
+    Duplicate,
+    /// One that differs from the one before.
+    Change,
+}
+
+impl Job {
+    /// The job with nothing left to work out. What [`check`] would refuse is taken as left out.
+    pub fn resolve(&self) -> Resolved {
+        let mut resolved = Resolved {
+            file: self.file.clone(),
+            params: self.params.clone(),
+            output: self.output.filled_in(&self.params),
+            format: self.output_format().unwrap_or(OutputFormat::Xlsx),
+            links: Vec::new(),
+            workspace: self.workspace.clone(),
+            typed: Typed {
+                output: self.output.clone(),
+                sources: self.links.iter().map(|link| (link.source.clone(), link.query.clone())).collect(),
+            },
+        };
+        let names = self.link_names();
+        for (index, sheet) in self.link_sheets().into_iter().enumerate() {
+            resolved.links.push(self.resolve_link(index, &names, sheet, resolved.format));
+        }
+        resolved
+    }
+
+    fn resolve_link(
+        &self,
+        index: usize,
+        names: &[String],
+        sheet: Option<String>,
+        format: OutputFormat,
+    ) -> ResolvedLink {
+        let link = &self.links[index];
+        let is_written = sheet.is_some();
+        let shaping = Shaping {
+            array_field: link.array_field.clone(),
+            lookups: link.lookups(names),
+            key: link.key.clone(),
+            waves: link.waves.as_ref().and_then(Waves::by_column),
+            partition_by: if is_written { self.output.partition_by.to_vec() } else { Vec::new() },
+            sheet_field: link.sheet_field.clone(),
+            repeat: link.repeat,
+            format: is_written.then_some(format),
+            hides_rejects: link.on_error == OnError::Reject && self.output.hides_rejects(),
+        };
+        ResolvedLink {
+            name: names[index].clone(),
+            reading: self.reading(index),
+            shaping,
+            sheet,
+            names_sheet: link.sheet.is_some(),
+            start: link.start.clone(),
+            table: link.table.as_ref().map(|table| self.expand(table)),
+            wave_size: link.waves.as_ref().and_then(Waves::by_count),
+            max_rejects: link.max_rejects,
+            work_area: link.work_area,
+            max_age: link.max_age_seconds().unwrap_or(Some(0)),
+        }
+    }
+
+    fn reading(&self, index: usize) -> Reading {
+        let link = self.links[index].clone();
+        let expanded = |texts: &[String]| texts.iter().map(|text| self.expand(text)).collect();
+        let kind = if self.is_query(index) {
+            SourceKind::Database
+        } else if link.is_pipe() {
+            SourceKind::Pipe
+        } else {
+            SourceKind::Files
+        };
+        Reading {
+            kind,
+            source: expanded(&link.source),
+            columns: link.picks().collect(),
+            needs_every_column: link.key.is_some(),
+            limit: link.limit,
+            format: link.format,
+            header: link.header,
+            delimiter: link.delimiter,
+            skip_rows: link.skip_rows,
+            decimal: link.decimal,
+            date_order: link.date_order,
+            encoding: link.encoding,
+            query: link.query,
+            password_env: link.password_env,
+            range: expanded(&link.range),
+            skip_sheets: expanded(&link.skip_sheets),
+            header_has: link.header_has,
+            stop_at: link.stop_at,
+            merged: link.merged,
+            hidden_rows: link.hidden_rows,
+            hidden_columns: link.hidden_columns,
+            empty_rows: link.empty_rows,
+            propagate: link.propagate,
+            on_error: link.on_error,
+            fetch: link.fetch,
+            security: link.security,
+        }
+    }
+}
+
+impl Output {
+    /// The same output, with `params` filled in.
+    pub fn filled_in(&self, params: &IndexMap<String, Scalar>) -> Output {
+        let mut output = self.clone();
+        output.path = expand(&self.path, params);
+        for path in [&mut output.template, &mut output.rejects].into_iter().flatten() {
+            *path = expand(path, params);
+        }
+        for text in output.properties.texts() {
+            *text = expand(text, params).replace(|c: char| c.is_control() && c != '\n', " ");
+        }
+        output
+    }
+}
+
+impl Properties {
+    fn texts(&mut self) -> Vec<&mut String> {
+        let Properties { title, subject, authors, manager, company, category, keywords, comments, custom } =
+            self;
+        let built_in = [title, subject, authors, manager, company, category, keywords, comments];
+        let mut texts: Vec<&mut String> = built_in.into_iter().flatten().collect();
+        for value in custom.values_mut() {
+            if let Scalar::Text(text) = value {
+                texts.push(text);
+            }
+        }
+        texts
+    }
+}
+
+impl Waves {
+    fn by_count(&self) -> Option<u64> {
+        self.count.filter(|&count| self.mode == WaveMode::Count && count > 0)
+    }
+
+    fn by_column(&self) -> Option<(String, WaveEnd)> {
+        let end = match self.mode {
+            WaveMode::Count => return None,
+            WaveMode::ColumnValue => WaveEnd::Value(self.value.as_ref()?.to_string(), self.marker),
+            WaveMode::DuplicateKey => WaveEnd::Duplicate,
+            WaveMode::KeyChange => WaveEnd::Change,
+        };
+        Some((self.column.clone()?, end))
+    }
+}
+
+impl Resolved {
+    /// The job's name, which is its file's.
+    pub fn name(&self) -> String {
+        self.file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The folder that the job's paths are relative to.
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new(""))
+    }
+
+    /// What the job's saved state is filed under: a digest of its path and its params.
+    pub fn state_key(&self) -> String {
+        let mut params: Vec<_> = self.params.iter().map(|(name, value)| (name, value.to_string())).collect();
+        params.sort();
+        digest(&(self.file.to_string_lossy(), params))
+    }
+
+    /// Whether the link `from` is the link `to`, or needs its rows, directly or through others.
+    pub fn needs(&self, from: usize, to: usize) -> bool {
+        let mut reached = indexmap::IndexSet::from([from]);
+        let mut next = 0;
+        while let Some(&link) = reached.get_index(next) {
+            reached.extend(self.links[link].shaping.lookups.values());
+            next += 1;
+        }
+        reached.contains(&to)
+    }
+
+    /// The job's output under other params, without its links.
+    pub fn output_under(&self, params: IndexMap<String, Scalar>) -> Resolved {
+        Job { params, output: self.typed.output.clone(), file: self.file.clone(), ..Job::default() }.resolve()
+    }
+}
+
+impl ResolvedLink {
+    /// Whether its rows are written, and not only used by other links.
+    pub fn is_written(&self) -> bool {
+        self.sheet.is_some()
+    }
+}
+
+impl Reading {
+    /// How many rows the source's header has.
+    pub fn header_rows(&self) -> u32 {
+        self.header.map_or(1, Header::rows)
+    }
+}
+
+/// A hash of any part of a job, or of several, to key a cache with.
+pub fn digest(value: &impl Serialize) -> String {
+    let json = serde_json::to_vec(value).expect("a job has only text keys");
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&json))
+}
