@@ -1,9 +1,12 @@
 //! Errors and warnings: what happened, where, and what to do next.
 
+mod code;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::code::Code;
 use crate::text::grouped;
 
 /// The result of anything that can fail.
@@ -19,6 +22,20 @@ pub enum Cause {
     Invalid,
     /// The user.
     Cancelled,
+}
+
+/// What went wrong, for code that acts on it. No code goes by a message's words.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Nothing that calls for more than showing the error.
+    #[default]
+    Other,
+    /// The reader of standard output has gone, as `head` does when it has seen enough.
+    ReaderGone,
+    /// A row or a file is at fault, which `on_error = "reject"` would set aside.
+    Rejectable,
+    /// The job uses this param, and gives it no value.
+    MissingParam(String),
 }
 
 /// A place in a user's data.
@@ -77,6 +94,9 @@ impl fmt::Display for Place {
 pub struct Problem {
     /// Why it stopped.
     pub cause: Cause,
+    /// What went wrong. It is not stored or printed.
+    #[serde(skip)]
+    pub kind: ErrorKind,
     /// What happened, in lower case and without a full stop.
     pub message: String,
     /// Where in the data.
@@ -103,6 +123,7 @@ impl Error {
         let message = message.to_string();
         Error(Box::new(Problem {
             cause,
+            kind: ErrorKind::Other,
             message,
             place: Place::default(),
             hint: None,
@@ -146,6 +167,29 @@ impl Error {
             NotFound => failed.hint("check the path; in a job file it is relative to the job's folder"),
             _ => failed,
         }
+    }
+
+    /// A failed write to standard output.
+    pub fn stdout(error: &std::io::Error) -> Self {
+        let failed = Error::io("write to", "standard output", error);
+        let is_gone = error.kind() == std::io::ErrorKind::BrokenPipe;
+        if is_gone { failed.of_kind(ErrorKind::ReaderGone) } else { failed }
+    }
+
+    /// Says what went wrong, for code that acts on it.
+    pub fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Marks it as one that rejecting such `what` (rows or files) would get past, and says so in its hint.
+    pub fn rejectable(self, what: &str) -> Self {
+        let set_aside = format!("on_error = \"reject\" on the link sets such {what} aside");
+        let hint = match &self.hint {
+            Some(hint) => format!("{hint}; {set_aside}"),
+            None => set_aside,
+        };
+        self.hint(hint).of_kind(ErrorKind::Rejectable)
     }
 
     /// Adds what to do next.
@@ -196,8 +240,8 @@ impl std::error::Error for Error {}
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Warning {
-    /// A fixed word for scripts, such as `ambiguous` or `drift`.
-    pub code: String,
+    /// What it is about.
+    pub code: Code,
     /// What happened.
     pub message: String,
     /// Where it first happened. One that names a column is dropped when the job does not use that
@@ -219,8 +263,8 @@ pub struct Warning {
 
 impl Warning {
     /// A warning that happened once.
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Warning { code: code.to_owned(), message: message.into(), count: 1, ..Warning::default() }
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Warning { code, message: message.into(), count: 1, ..Warning::default() }
     }
 
     /// Adds where it happened.

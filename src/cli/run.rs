@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::session::{Exit, Failure, Loaded, Sets, cancel_on_signals, print};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::engine::{Options, Progress};
 use crate::history;
 use crate::report::{self, Style};
@@ -76,14 +76,6 @@ impl Telling {
     }
 }
 
-/// A reader of standard output that has seen enough, as `head` has, is no fault.
-fn has_lost_its_reader(error: &Error) -> bool {
-    error
-        .message
-        .strip_prefix("cannot write to standard output: ")
-        .is_some_and(|reason| reason.contains("pipe"))
-}
-
 /// Runs one job, showing its progress and then its summary.
 pub fn one(loaded: &Loaded, options: &Options, telling: &Telling) -> Outcome {
     let (job, progress) = (&loaded.job, Progress::default());
@@ -99,7 +91,8 @@ pub fn one(loaded: &Loaded, options: &Options, telling: &Telling) -> Outcome {
         _ => Style::Human,
     };
     let plan = report::watching(&progress, style, || history::run(job, options, &progress));
-    if plan.as_ref().is_err_and(has_lost_its_reader) {
+    // A reader of standard output that has seen enough is no fault.
+    if plan.as_ref().is_err_and(|error| error.kind == ErrorKind::ReaderGone) {
         return Ok(Exit::Done);
     }
     let plan =

@@ -9,7 +9,7 @@ use super::reading::{Part, Route, Stream, merge_warning};
 use super::repeat::Repeated;
 use super::schedule::Schedule;
 use super::summary::row_size;
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Code, Result, Warning};
 use crate::job::{Resolved, Split};
 use crate::output::{Filled, Shells, Table};
 use crate::parallel::Cancel;
@@ -171,7 +171,7 @@ impl Router {
         if self.layout.placer.wave() == 0 {
             let result =
                 if self.layout.files.appends() { "no row is added" } else { "the output holds only headers" };
-            self.warnings.push(Warning::new("no-records", format!("there are no records, so {result}")));
+            self.warnings.push(Warning::new(Code::NoRecords, format!("there are no records, so {result}")));
         }
         self.layout.placer.finish(&mut self.layout.files)?;
         self.close_files(sink)

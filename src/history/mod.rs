@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::engine::{self, Options, Plan, Progress};
 use crate::job::{self, Job};
 use crate::{store, work_area};
@@ -40,7 +40,7 @@ pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
     });
     let kept = recorder.and_then(|recorder| recorder.finish(progress, &result));
     if let (Ok(plan), Err(error)) = (&mut result, kept) {
-        plan.warnings.push(Warning::new("not-recorded", format!("this run is not recorded: {error}")));
+        plan.warnings.push(Warning::new(Code::NotRecorded, format!("this run is not recorded: {error}")));
     }
     result
 }

@@ -58,7 +58,7 @@ impl Invalid {
         let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
         let line = text[start..].lines().next().unwrap_or_default();
         let mut problem = Error::invalid(format!("this is not valid TOML: {}", error.message().trim_end()));
-        if let Some(hint) = syntax_hint(line, error.message()) {
+        if let Some(hint) = syntax_hint(line) {
             problem = problem.hint(hint);
         }
         Invalid::spanning([(problem, error.span())], text, file)
@@ -92,7 +92,7 @@ impl Invalid {
     }
 }
 
-fn syntax_hint(line: &str, message: &str) -> Option<&'static str> {
+fn syntax_hint(line: &str) -> Option<&'static str> {
     Some(if line.contains('\r') {
         "its lines end in a bare carriage return: save it with LF or CRLF line ends"
     } else if line.contains('\\') && line.contains('"') {
@@ -105,7 +105,8 @@ fn syntax_hint(line: &str, message: &str) -> Option<&'static str> {
         "start every link with [[link]], in double brackets"
     } else if line.contains("True") || line.contains("False") {
         "true and false are written in lower case"
-    } else if message.contains("duplicate") {
+    } else if line.parse::<toml_edit::DocumentMut>().is_ok_and(|alone| !alone.is_empty()) {
+        // A line that is right by itself clashes with an earlier one.
         "a key or a table is given once; a further link starts with [[link]]"
     } else if !line.contains(['=', '[']) {
         "a job file is made of lines such as path = \"report.xlsx\""

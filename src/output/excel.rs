@@ -1,6 +1,7 @@
 //! What Excel cannot hold as it is. The plan counts such values and the writer keeps them as text,
 //! by this one rule.
 
+use crate::diagnostic::Code;
 use crate::table::{Cell, EXCEL_CELL_UNITS, Kind, temporal};
 
 /// The significant digits that Excel keeps.
@@ -34,19 +35,23 @@ impl Excess {
     }
 
     /// A fixed word for scripts, and what to say after the value.
-    pub fn describe(self) -> (&'static str, &'static str) {
+    pub fn describe(self) -> (Code, &'static str) {
         match self {
-            Excess::Length => ("too-long", "is longer than the 32,767 characters that an Excel cell holds"),
-            Excess::Digits => ("digits", "has more digits than Excel keeps; written as text"),
-            Excess::Early => ("early-date", "is before 1900, where Excel's dates start; written as text"),
-            Excess::Before1904 => {
-                ("before-1904", "is before 1904, where this workbook's dates start; written as text")
+            Excess::Length => {
+                (Code::TooLong, "is longer than the 32,767 characters that an Excel cell holds")
             }
-            Excess::Zone => ("time-zone", "has a time zone, which Excel cannot hold; written as text"),
-            Excess::Nanoseconds => ("nanoseconds", "is finer than Excel's times; written as text"),
-            Excess::Microseconds => ("microseconds", "is stored in full, but Excel shows only milliseconds"),
+            Excess::Digits => (Code::Digits, "has more digits than Excel keeps; written as text"),
+            Excess::Early => (Code::EarlyDate, "is before 1900, where Excel's dates start; written as text"),
+            Excess::Before1904 => {
+                (Code::Before1904, "is before 1904, where this workbook's dates start; written as text")
+            }
+            Excess::Zone => (Code::TimeZone, "has a time zone, which Excel cannot hold; written as text"),
+            Excess::Nanoseconds => (Code::Nanoseconds, "is finer than Excel's times; written as text"),
+            Excess::Microseconds => {
+                (Code::Microseconds, "is stored in full, but Excel shows only milliseconds")
+            }
             Excess::Negative => {
-                ("negative-duration", "is a negative duration, which Excel cannot show; written as text")
+                (Code::NegativeDuration, "is a negative duration, which Excel cannot show; written as text")
             }
         }
     }

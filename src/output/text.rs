@@ -214,6 +214,7 @@ impl Delimited {
             if let Some(column) = columns.iter().find(|column| !header.contains(&name_key(&column.name))) {
                 return Err(Error::failed(format!("there is no column {} to append to", column.name))
                     .at(Place::file(&entry.label))
+                    .key("columns")
                     .hint(format!(
                         "leave it out with `columns`, or add it to the file, which has: {}",
                         listed(&header)

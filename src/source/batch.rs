@@ -114,12 +114,6 @@ impl Fault {
     }
 }
 
-/// `hint`, and then how to have such `what` (rows or files) rejected in place of failing the run.
-pub fn reject_hint(hint: Option<&str>, what: &str) -> String {
-    let set_aside = format!("on_error = \"reject\" on the link sets such {what} aside");
-    hint.map_or(set_aside.clone(), |hint| format!("{hint}; {set_aside}"))
-}
-
 /// A cell that users should hear about.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Remark {

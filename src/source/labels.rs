@@ -1,6 +1,6 @@
 //! The labels that mark where a table starts and ends, in delimited text and on sheets.
 
-use crate::diagnostic::{Place, Warning};
+use crate::diagnostic::{Code, Place, Warning};
 use crate::source::Batch;
 use crate::table::Kind;
 use crate::text::quoted;
@@ -27,7 +27,7 @@ pub fn is_like_a_record<'a>(mut values: impl Iterator<Item = &'a str> + Clone) -
 /// The warning for a header that is like a record.
 pub fn doubtful_header() -> Warning {
     let message = "the header holds numbers or dates; set header = false if it is the first record";
-    Warning::new("header", message).settled_by("header", &["false", "true"])
+    Warning::new(Code::Header, message).settled_by("header", &["false", "true"])
 }
 
 /// Watches for a last record that looks like a line of totals. Only its author knows whether such
@@ -49,7 +49,7 @@ impl Totals {
         let (number, label) = self.0.take()?;
         let message = format!("the last record says {}; if it sums the others, set stop_at", quoted(&label));
         Some(
-            Warning::new("totals-row", message)
+            Warning::new(Code::TotalsRow, message)
                 .at(Place::default().row(number))
                 .settled_by("stop_at", &[&label]),
         )

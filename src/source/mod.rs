@@ -16,7 +16,7 @@ mod parquet;
 pub mod workbook;
 
 pub use crate::typing::Spelling;
-pub use batch::{Batch, Concern, Fault, FileFacts, Origin, Remark, reject_hint};
+pub use batch::{Batch, Concern, Fault, FileFacts, Origin, Remark};
 pub use database::{DatabaseTable, as_source, tables};
 pub use held::Held;
 pub use inspection::{Inspection, SheetFacts, TableFacts, inspect};

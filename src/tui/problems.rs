@@ -8,7 +8,7 @@ use super::keys::Action;
 use super::screen::Screen;
 use super::widgets::Item;
 use super::{data, design, files};
-use crate::diagnostic::{Error, Place, Warning};
+use crate::diagnostic::{Error, ErrorKind, Place, Warning};
 use crate::engine::{Plan, Reject};
 use crate::job::{self, Invalid};
 use crate::text::{counted, quoted};
@@ -22,14 +22,9 @@ pub fn all(app: &App) -> impl Iterator<Item = &Error> {
 /// The path of the field that an error shows at.
 pub fn field_of(error: &Error) -> Option<String> {
     match (error.link, &error.key) {
-        (Some(link), None) if hints_at(error, "`columns`") => Some(format!("link.{link}.columns")),
         (Some(link), None) => Some(format!("link.{link}.source")),
         _ => job::path_of(error),
     }
-}
-
-fn hints_at(error: &Error, key: &str) -> bool {
-    error.hint.as_ref().is_some_and(|hint| hint.contains(key))
 }
 
 /// The state of the job in a line.
@@ -125,7 +120,7 @@ fn show_row(app: &mut App, link: Option<usize>, place: &Place, remark: Remark) {
 
 /// Shows where a problem is, as closely as that can be done.
 pub fn go_to(app: &mut App, error: &Error) {
-    if let Some(link) = error.link.filter(|_| hints_at(error, "on_error")) {
+    if let Some(link) = error.link.filter(|_| error.kind == ErrorKind::Rejectable) {
         return offer_to_reject(app, link, error.clone());
     }
     if error.place.row.is_some() && error.link.is_some() {
@@ -177,7 +172,7 @@ fn examine(app: &mut App, warning: &Warning) {
     });
     let remark = (Tone::Warning, warning.to_string());
     let Some((path, key)) = path.and_then(|path| job::key(&path).map(|key| (path, key))) else {
-        let column = warning.place.column.clone().filter(|_| warning.message.contains("declare"));
+        let column = warning.place.column.clone().filter(|_| warning.code.asks_for_a_type());
         let Some((link, column)) = link.zip(column) else {
             return show_row(app, link, &warning.place, remark);
         };

@@ -4,7 +4,7 @@ use super::number::Unit;
 use super::reader::Reader;
 use super::spelling::{Clue, Habit, Spelling, Witness};
 use super::tally::{Sighting, Tally, widen};
-use crate::diagnostic::{Place, Warning};
+use crate::diagnostic::{Code, Place, Warning};
 use crate::table::Kind;
 use crate::text::quoted;
 
@@ -175,7 +175,7 @@ impl Survey {
             let mut date = String::new();
             super::date::read(value, spelling.date_order, &mut date)?;
             let message = format!("{} has a two-digit year, and is read as {}", quoted(value), &date[..10]);
-            Some(Warning::new("short-year", message).at(Place::default().row(*line)))
+            Some(Warning::new(Code::ShortYear, message).at(Place::default().row(*line)))
         });
         Typed {
             reader: Reader { kind, unit: tally.unit, ..text },
@@ -215,5 +215,9 @@ fn obstacle(tally: &Tally, spelling: Spelling, disputed: &[Habit]) -> Option<War
     let key = witness.habit.key();
     let options = choices.iter().map(|choice| format!("\"{choice}\"")).collect::<Vec<_>>().join(" or ");
     let message = format!("{reason}, so the column stays text; set {key} = {options}");
-    Some(Warning::new("ambiguous", message).at(Place::default().row(witness.line)).settled_by(key, choices))
+    Some(
+        Warning::new(Code::Ambiguous, message)
+            .at(Place::default().row(witness.line))
+            .settled_by(key, choices),
+    )
 }

@@ -3,7 +3,7 @@
 use super::number::{Doubt, Number, Unit};
 use super::spelling::{Clue, Habit, Spelling, Witness};
 use super::{boolean, date, number};
-use crate::diagnostic::{Place, Warning};
+use crate::diagnostic::{Code, Place, Warning};
 use crate::job::DecimalMark;
 use crate::table::Kind;
 use crate::text::quoted;
@@ -92,7 +92,7 @@ impl Tally {
             );
             Warning {
                 count: self.words,
-                ..Warning::new("stray-text", message).at(Place::default().row(*line))
+                ..Warning::new(Code::StrayText, message).at(Place::default().row(*line))
             }
         })
     }

@@ -4,7 +4,7 @@ use std::io;
 
 use super::records::{Head, Reader, Writer};
 use super::shelf::{Draft, Shelf, Stored};
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::source::{Batch, Request, Source};
 use crate::table::Column;
 
@@ -30,7 +30,7 @@ impl Saving {
     fn give_up(&mut self, error: &io::Error) {
         self.writer = None;
         let reason = Error::io("write", "to the state folder", error);
-        self.warning = Some(Warning::new("work-area", format!("the work area was not saved: {reason}")));
+        self.warning = Some(Warning::new(Code::WorkArea, format!("the work area was not saved: {reason}")));
     }
 
     fn save(&mut self, batch: Option<&Batch>) -> io::Result<()> {

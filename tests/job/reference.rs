@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use sheetwave::diagnostic::Code;
 use sheetwave::job::{self, Key, Shape, Take};
 
 const MARKER: &str = "reference -->\n";
@@ -73,4 +74,17 @@ fn the_schema_is_current_and_has_no_nulls() {
     let schema = format!("{:#}\n", job::json_schema());
     assert!(!schema.contains("null"));
     assert_current("docs/job.schema.json", &schema);
+}
+
+#[test]
+fn the_reference_of_warnings_lists_every_code() {
+    let page = std::fs::read_to_string("docs/warnings.md").unwrap();
+    let mut expected =
+        format!("{}{MARKER}\n| Code | Means |\n|---|---|\n", page.split_once(MARKER).unwrap().0);
+    let mut codes = Code::ALL.to_vec();
+    codes.sort_unstable();
+    for (code, help) in codes {
+        writeln!(expected, "| `{code}` | {help} |").unwrap();
+    }
+    assert_current("docs/warnings.md", &expected);
 }

@@ -156,6 +156,6 @@ fn a_written_column_has_the_type_that_holds_all_its_values() {
         let schema = String::from_utf8(schema).unwrap();
         assert!(schema.contains(declared), "{schema}");
         assert_eq!(read(bytes).lines[1..].join(" / "), values);
-        assert_eq!(profile.warnings(&columns).first().map_or("", |warning| &warning.code), code);
+        assert_eq!(profile.warnings(&columns).first().map_or("", |warning| warning.code.as_str()), code);
     }
 }

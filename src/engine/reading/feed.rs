@@ -8,12 +8,12 @@ use super::input;
 use super::part::{News, Opened, Part, Route, Step};
 use super::remarks::Remarks;
 use super::row::{Keys, Picker};
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::engine::Reject;
 use crate::job::{FetchUnit, Marker, OnError, OutputFormat, ResolvedLink, SourceKind};
 use crate::output::parquet::Profile;
 use crate::route::wave::Watcher;
-use crate::source::{self, Batch, Fault, Request, Source};
+use crate::source::{Batch, Fault, Request, Source};
 use crate::store::Entry;
 use crate::table::{Cell, Kind, Rows};
 use crate::text::listed;
@@ -181,7 +181,7 @@ fn passed_over(files: &[String]) -> Option<Warning> {
          if that is a source, write the output to another folder",
         listed(files)
     );
-    (!files.is_empty()).then(|| Warning::new("named-like-output", message))
+    (!files.is_empty()).then(|| Warning::new(Code::NamedLikeOutput, message))
 }
 
 fn only(rows: Rows, kept: &[usize]) -> Rows {
@@ -201,7 +201,8 @@ fn refused(rejects: bool, link: &str, batch: &Batch, fault: Fault, column: Optio
         return Ok(Reject { link: link.to_owned(), place, value: fault.value, reason: fault.reason });
     }
     let what = if fault.row.is_some() { "rows" } else { "files" };
-    Err(Error::failed(fault.reason).at(place).hint(source::reject_hint(fault.hint.as_deref(), what)))
+    let error = fault.hint.into_iter().fold(Error::failed(fault.reason), Error::hint);
+    Err(error.at(place).rejectable(what))
 }
 
 impl Marks {

@@ -3,14 +3,11 @@
 use indexmap::IndexMap;
 
 use super::columns::{Mapping, Supply};
-use crate::diagnostic::Warning;
+use crate::diagnostic::{Code, Warning};
 use crate::output::excel::Excess;
 use crate::source::{Batch, Concern};
 use crate::table::name_key;
 use crate::text::quoted;
-
-/// The warnings about a column that declaring its type does not settle.
-const OF_ANY_TYPE: [&str; 3] = ["drift", "unit-drift", "short-year"];
 
 /// Why a cell is counted.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,46 +56,41 @@ impl<'a> Remarks<'a> {
     }
 }
 
-fn describe(why: Why, value: &str, mapping: &Mapping) -> (&'static str, String) {
+fn describe(why: Why, value: &str, mapping: &Mapping) -> (Code, String) {
     match why {
-        Why::Source(Concern::Misfit(kind)) => (
-            "misfit",
+        Why::Source(Concern::Misfit(kind)) => (Code::Misfit,
             format!(
                 "{value} is not {} like the rest of its column; written as it was typed",
                 kind.with_article()
             ),
         ),
-        Why::Source(Concern::ErrorCell) => ("error-cell", format!("the cell holds the error {value}")),
-        Why::Source(Concern::NoResult) => (
-            "no-result",
+        Why::Source(Concern::ErrorCell) => (Code::ErrorCell, format!("the cell holds the error {value}")),
+        Why::Source(Concern::NoResult) => (Code::NoResult,
             "the formula has no saved result, so it is empty; open and save the workbook to give it one"
                 .to_owned(),
         ),
-        Why::Source(Concern::Uncalculated) => (
-            "uncalculated",
+        Why::Source(Concern::Uncalculated) => (Code::Uncalculated,
             "the formula's saved result is 0, which the library that wrote this file also stores when it has none; \
              open and save the workbook to be sure of it"
                 .to_owned(),
         ),
         Why::Source(Concern::Untypable) => {
-            ("untypable", format!("no type holds {value} exactly; written as text"))
+            (Code::Untypable, format!("no type holds {value} exactly; written as text"))
         }
         Why::Excel(excess) => (excess.describe().0, format!("{value} {}", excess.describe().1)),
         Why::NotFound(join) => {
-            ("not-found", format!("{value} is not a key of {}; left empty", mapping.joins[join].name))
+            (Code::NotFound, format!("{value} is not a key of {}; left empty", mapping.joins[join].name))
         }
-        Why::Currencies => (
-            "currencies",
+        Why::Currencies => (Code::Currencies,
             format!("{value} is written as text, since its column has several currencies"),
         ),
-        Why::BareAmount => (
-            "currency",
+        Why::BareAmount => (Code::Currency,
             format!(
                 "{value} is written as a number, without the currency that its whole column has; \
                  declare the column as text to keep that, or as decimal or number"
             ),
         ),
-        Why::Trimmed => ("trimmed", format!("{value} names a sheet or a folder without its outer spaces")),
+        Why::Trimmed => (Code::Trimmed, format!("{value} names a sheet or a folder without its outer spaces")),
     }
 }
 
@@ -119,6 +111,6 @@ impl Mapping {
             .column
             .as_ref()
             .and_then(named)
-            .is_none_or(|column| self.uses(column, !OF_ANY_TYPE.contains(&&*warning.code)))
+            .is_none_or(|column| self.uses(column, !warning.code.holds_for_any_type()))
     }
 }

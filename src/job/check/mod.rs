@@ -6,7 +6,7 @@ mod output;
 pub(super) use link::idle_wave_keys;
 
 use super::{Job, Resolved, Security, SecurityMode, at, secret};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::text::{did_you_mean, quoted};
 
 /// Everything that is wrong with a job.
@@ -102,7 +102,8 @@ impl Rules<'_> {
             let hint = format!("define it under [params] or with --set params.{name}=VALUE");
             let hint =
                 if known.is_empty() { hint } else { format!("{hint}; {}", did_you_mean(name, &known)) };
-            self.refuse(true, key, &format!("{{{name}}} is not a param"), &hint);
+            let error = Error::invalid(format!("{{{name}}} is not a param")).hint(hint);
+            self.report::<()>(key, Err(error.of_kind(ErrorKind::MissingParam(name.to_owned()))));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Picks each column's Parquet type from all of its values.
 
-use crate::diagnostic::{Place, Warning};
+use crate::diagnostic::{Code, Place, Warning};
 use crate::table::{Cell, Column, Kind, Rows};
 use crate::text::listed;
 
@@ -60,7 +60,7 @@ impl Profile {
         let warning = |(seen, column): (&Seen, &Column)| {
             let (code, message, count) = match seen.storage() {
                 Some(_) if seen.offsets > 0 => (
-                    "parquet-zone",
+                    Code::ParquetZone,
                     "Parquet keeps no zone offsets, so the times are stored in UTC".to_owned(),
                     seen.offsets,
                 ),
@@ -70,7 +70,7 @@ impl Profile {
                     let typed =
                         seen.kinds.iter().filter(|(kind, _)| *kind != Kind::Text).map(|(_, count)| count);
                     (
-                        "parquet-text",
+                        Code::ParquetText,
                         format!("no Parquet type holds all its values ({kinds}), so they are stored as text"),
                         typed.sum(),
                     )

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::resize::Change;
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::output::Piece;
 use crate::range::{Area, CellRef};
 use crate::table::EXCEL_ROWS;
@@ -80,7 +80,7 @@ impl Fill {
         Ok(block.covered.filter(|&row| row <= bottom).map(|row| {
             let message =
                 format!("a chart or a picture hides the rows from {} on", grouped(u64::from(row) + 1));
-            Warning::new("template-covered", message)
+            Warning::new(Code::TemplateCovered, message)
         }))
     }
 }

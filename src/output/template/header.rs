@@ -165,11 +165,13 @@ impl<'a> Wish<'a> {
         };
         let names = listed(self.columns.iter().map(|column| &column.name));
         let place = self.start.map_or(String::new(), |start| format!(" at {start}"));
-        Err(Error::failed(format!("no header{place} has any of the columns {names}")).hint(format!(
-            "row {} has: {}; rename the columns with `columns`, or give the link another sheet or start",
-            row + 1,
-            listed(texts.values())
-        )))
+        Err(Error::failed(format!("no header{place} has any of the columns {names}")).key("columns").hint(
+            format!(
+                "row {} has: {}; rename the columns with `columns`, or give the link another sheet or start",
+                row + 1,
+                listed(texts.values())
+            ),
+        ))
     }
 
     /// The layout under a header, which reaches as far as its filled cells go on from the matches.
@@ -222,6 +224,7 @@ impl<'a> Wish<'a> {
                 let known: Vec<&String> = texts.values().collect();
                 let hint = did_you_mean(&column.name, &known);
                 return Err(Error::failed(format!("the header has no column {}", quoted(&column.name)))
+                    .key("columns")
                     .hint(format!(
                         "{hint}. Rename it or leave it out with `columns`, or add it to the workbook"
                     )));

@@ -49,7 +49,7 @@ use self::stale::Stale;
 use self::workbook::Workbook;
 use super::encrypted::Password;
 use super::{Encoder, Filled, Shell, Table};
-use crate::diagnostic::{Error, Place, Result, Warning};
+use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::Resolved;
 use crate::range::CellRef;
 use crate::route::naming::Series;
@@ -256,7 +256,7 @@ impl UserWorkbook {
                     "pivot table {} keeps a filter only if the new rows have a value that it picks",
                     table.name
                 );
-                warnings.push(Warning::new("template-pivot-filter", message).at(book.place(&table.sheet)));
+                warnings.push(Warning::new(Code::TemplatePivotFilter, message).at(book.place(&table.sheet)));
             }
         }
         Ok(warnings)

@@ -8,7 +8,7 @@ use super::header::Layout;
 use super::old_rows::OldRows;
 use super::scan::{Cell, Formula, Formulas, Row};
 use super::tree::Tree;
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Code, Result, Warning};
 use crate::output::Table;
 use crate::output::xlsx::rows::{cell_start, style_attribute};
 use crate::output::xlsx::styles::{FIRST_CODE, Styles};
@@ -58,7 +58,7 @@ impl Model {
                     if formula.is_some() && in_first.is_some() {
                         let message =
                             format!("column {name} has formulas, but the link's values are written in it");
-                        model.warnings.push(Warning::new("template-formula", message));
+                        model.warnings.push(Warning::new(Code::TemplateFormula, message));
                     }
                     let column = &table.columns[source];
                     let instead = styles_instead(own, column, &styles, usual, is_blank, formats)?;
@@ -76,7 +76,7 @@ impl Model {
                     let message = format!("the link has no column {name}, so that is left empty");
                     model
                         .warnings
-                        .extend((!header.is_empty()).then(|| Warning::new("template-column", message)));
+                        .extend((!header.is_empty()).then(|| Warning::new(Code::TemplateColumn, message)));
                     Content::Nothing
                 }
             };

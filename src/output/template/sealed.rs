@@ -5,7 +5,7 @@ use super::fill::Fill;
 use super::stale::Stale;
 use super::tree::Tree;
 use super::workbook::{self, Workbook, name_in};
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Code, Error, Result, Warning};
 
 const HISTORY: &str = "revisionHeaders";
 /// What starts the names through which a data model reads cells.
@@ -17,7 +17,7 @@ pub fn check(book: &Workbook, fills: &[Fill], appends: bool) -> Result<Vec<Warni
     let mut warnings = Vec::new();
     if !appends && !book.file.package()?.related(&book.part, HISTORY)?.is_empty() {
         let message = "the copy is not shared and has no change history, which would hold old values";
-        warnings.push(Warning::new("template-history", message));
+        warnings.push(Warning::new(Code::TemplateHistory, message));
     }
     if may_feed_model(book, fills, appends)? {
         if fills.iter().any(|fill| fill.block.has_replaced_records) {
@@ -26,7 +26,7 @@ pub fn check(book: &Workbook, fills: &[Fill], appends: bool) -> Result<Vec<Warni
                 .key("output.template"));
         }
         let message = "the data model gets the new rows only with Data > Refresh All in Excel";
-        warnings.push(Warning::new("template-model", message));
+        warnings.push(Warning::new(Code::TemplateModel, message));
     }
     Ok(warnings)
 }

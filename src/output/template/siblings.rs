@@ -1,7 +1,7 @@
 //! The sheets of a template that a link fills only in some copies. No other copy may show their old rows.
 
 use super::UserWorkbook;
-use crate::diagnostic::Warning;
+use crate::diagnostic::{Code, Warning};
 use crate::job::Overflow;
 use crate::route::naming::SheetNames;
 
@@ -20,12 +20,12 @@ impl Sibling {
         let sheet = &self.sheet;
         if self.is_emptied {
             Warning::new(
-                "template-emptied",
+                Code::TemplateEmptied,
                 format!("{sheet} has the link's columns, and is emptied where it gets no rows"),
             )
         } else {
             Warning::new(
-                "template-kept",
+                Code::TemplateKept,
                 format!("{sheet} has the link's columns, and keeps its own rows where it gets none"),
             )
         }

@@ -55,6 +55,7 @@ impl NewWorkbook {
             if table.columns.len() > EXCEL_COLUMNS as usize {
                 let count = grouped(table.columns.len() as u64);
                 return Err(Error::failed(format!("{count} columns are more than Excel's limit of 16,384"))
+                    .key("columns")
                     .hint("pick fewer with `columns`, or write CSV or Parquet")
                     .in_link(link));
             }

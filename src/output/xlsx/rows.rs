@@ -96,7 +96,7 @@ pub fn header(columns: &[Column], at: CellRef, style: u32) -> Result<Vec<u8>> {
         if excel::excess(&name).is_some() {
             let error =
                 Error::failed(format!("the name {} {}", quoted(name.text), Excess::Length.describe().1));
-            return Err(error.hint("rename that column with `columns`"));
+            return Err(error.key("columns").hint("rename that column with `columns`"));
         }
         xml.extend(format!("<c r=\"{}\" s=\"{style}\"", CellRef::new(at.row, index)).bytes());
         cells::push_other(&mut xml, &name);

@@ -5,7 +5,7 @@ mod postgres;
 mod sqlite;
 
 use super::{Request, Source};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::job::{Resolved, Scalar};
 use crate::text::did_you_mean;
 use feed::Feed;
@@ -64,7 +64,10 @@ fn param<'a>(job: &'a Resolved, name: &str) -> Result<&'a Scalar> {
             true => format!("add [params], and under it {name} = \"...\""),
             false => did_you_mean(name, &known),
         };
-        Error::invalid(format!("the query uses :{name}, which is not in [params]")).key("query").hint(hint)
+        Error::invalid(format!("the query uses :{name}, which is not in [params]"))
+            .of_kind(ErrorKind::MissingParam(name.to_owned()))
+            .key("query")
+            .hint(hint)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::records::{Dialect, Record, Records, reach};
 use super::sniff::{DELIMITERS, Head, Line, Start};
-use crate::diagnostic::{Error, Place, Result, Warning};
+use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::{Reading, SourceFormat};
 use crate::source::input::Text;
 use crate::source::labels::{doubtful_header, says};
@@ -180,7 +180,7 @@ fn doubts(head: &Head, start: Start, link: &Reading, place: &Place) -> Vec<Warni
             quoted(&used),
             quoted(&rival)
         );
-        let warning = Warning::new("ambiguous", message).at(place.clone().row(header.span.start));
+        let warning = Warning::new(Code::Ambiguous, message).at(place.clone().row(header.span.start));
         warnings.push(warning.settled_by("delimiter", &[&used, &rival]));
     }
     if let (Start::PastTitles, [title, ..]) = (start, &head.lines[..head.start]) {
@@ -190,7 +190,7 @@ fn doubts(head: &Head, start: Start, link: &Reading, place: &Place) -> Vec<Warni
             header.span.start
         );
         let choices = [(header.span.start - 1).to_string(), "0".to_owned()];
-        let warning = Warning::new("title", message).at(place.clone().row(title.span.start));
+        let warning = Warning::new(Code::Title, message).at(place.clone().row(title.span.start));
         warnings.push(warning.settled_by("skip_rows", &[&choices[0], &choices[1]]));
     }
     if link.header.is_none() && header.is_like_a_record() {

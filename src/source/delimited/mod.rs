@@ -16,7 +16,7 @@ use std::sync::Arc;
 use super::input::{Input, Pass, Pieces, Pipeline, SAMPLE};
 use super::labels::Totals;
 use super::{Batch, Origin, Request, Source, unique_names};
-use crate::diagnostic::{Error, Place, Result, Warning};
+use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::{EmptyRows, SourceFormat};
 use crate::table::{Column, Kind, name_key};
 use crate::text::quoted;
@@ -126,7 +126,7 @@ impl Delimited {
             Some(warning.at(place))
         });
         let empty =
-            self.columns.is_empty().then(|| Warning::new("empty", "the file is empty").at(file.clone()));
+            self.columns.is_empty().then(|| Warning::new(Code::Empty, "the file is empty").at(file.clone()));
         self.layout.warnings.iter().cloned().chain(of_columns).chain(empty).collect()
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::layout::Layout;
 use super::records::{Record, Records, reach};
-use crate::diagnostic::{Place, Result, Warning};
+use crate::diagnostic::{Code, Place, Result, Warning};
 use crate::source::input::Piece;
 use crate::source::{Batch, Concern, Fault, Origin, Remark};
 use crate::table::Rows;
@@ -33,10 +33,10 @@ pub struct Parsed {
 }
 
 /// A warning's code and message.
-type Oddity = (&'static str, &'static str);
+type Oddity = (Code, &'static str);
 
-const SHORT_ROW: Oddity = ("short-row", "the row has fewer fields than the table; the rest are empty");
-const REPEATED_HEADER: Oddity = ("repeated-header", "the row repeats the header, and is left out");
+const SHORT_ROW: Oddity = (Code::ShortRow, "the row has fewer fields than the table; the rest are empty");
+const REPEATED_HEADER: Oddity = (Code::RepeatedHeader, "the row repeats the header, and is left out");
 
 /// What was odd about some records: each kind, with its first line and its count.
 #[derive(Default)]
@@ -56,9 +56,9 @@ impl Oddities {
     }
 
     pub fn warnings(&self, file: Place) -> impl Iterator<Item = Warning> {
-        self.0.iter().map(move |&((code, message), line, count)| Warning {
-            count,
-            ..Warning::new(code, message).at(file.clone().row(line))
+        self.0.iter().map(move |((code, message), line, count)| Warning {
+            count: *count,
+            ..Warning::new(code.clone(), *message).at(file.clone().row(*line))
         })
     }
 }

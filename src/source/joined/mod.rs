@@ -167,8 +167,7 @@ fn look_at_all(entries: &[Entry], request: &Request) -> Result<Vec<Result<Known>
             Err(error)
                 if error.cause == Cause::Failed && !can_reject(&error, request) && entries.len() > 1 =>
             {
-                let hint = super::reject_hint(error.hint.as_deref(), "files");
-                return Err(error.hint(hint));
+                return Err(error.rejectable("files"));
             }
             Err(error) if !can_reject(&error, request) => return Err(error),
             file => known.push(file),

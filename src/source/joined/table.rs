@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Place, Warning};
+use crate::diagnostic::{Code, Place, Warning};
 use crate::source::Batch;
 use crate::table::{Cell, Column, Kind, Rows, name_key, number_format};
 use crate::text::listed;
@@ -56,21 +56,27 @@ impl Table {
         let message =
             format!("its format shows {unit}, but an earlier one shows {first}; neither is written");
         (*first != unit)
-            .then(|| Warning::new("unit-drift", message).at(Place::file(file).column(&column.name)))
+            .then(|| Warning::new(Code::UnitDrift, message).at(Place::file(file).column(&column.name)))
     }
 
     fn drift(&mut self, file: &str, columns: &[Column]) -> Option<Warning> {
-        let names: Vec<String> =
-            columns.iter().filter(|column| column.take.is_none()).map(|column| column.name.clone()).collect();
-        if names.is_empty() {
-            return None;
+        if self.first.is_none() && !data_names(columns).is_empty() {
+            self.first = Some((file.to_owned(), data_names(columns)));
         }
-        let (first_file, first_names) = self.first.get_or_insert_with(|| (file.to_owned(), names.clone()));
+        let (first_file, _) = self.first.as_ref()?;
+        let message =
+            format!("its columns differ from those of {first_file}: it {}", self.difference(columns)?);
+        Some(Warning::new(Code::Drift, message).at(Place::file(file)))
+    }
+
+    /// How a file's columns differ from the first file's: `adds note, and lacks day`.
+    pub fn difference(&self, columns: &[Column]) -> Option<String> {
+        let (_, first_names) = self.first.as_ref()?;
+        let names = data_names(columns);
         let changes = [("adds", only_in(&names, first_names)), ("lacks", only_in(first_names, &names))];
         let changes = changes.iter().filter(|(_, names)| !names.is_empty());
         let changes: Vec<String> = changes.map(|(verb, names)| format!("{verb} {}", listed(names))).collect();
-        let message = format!("its columns differ from those of {first_file}: it {}", changes.join(", and "));
-        (!changes.is_empty()).then(|| Warning::new("drift", message).at(Place::file(file)))
+        (!names.is_empty() && !changes.is_empty()).then(|| changes.join(", and "))
     }
 
     pub fn columns(&self) -> Vec<Column> {
@@ -83,6 +89,10 @@ impl Table {
             columns.iter().map(|column| self.columns.get_index_of(&key(column))).collect::<Option<_>>()?;
         Some(Places { places, width: self.columns.len() })
     }
+}
+
+fn data_names(columns: &[Column]) -> Vec<String> {
+    columns.iter().filter(|column| column.take.is_none()).map(|column| column.name.clone()).collect()
 }
 
 fn only_in<'a>(these: &'a [String], those: &[String]) -> Vec<&'a String> {

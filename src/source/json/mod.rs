@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::building::{Building, Spelt, untypable};
 use super::input::{Input, Pass, Piece, Pieces, Pipeline, SAMPLE, Text};
 use super::{Batch, Origin, Request, Source, unique_names};
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Code, Result, Warning};
 use crate::job::SourceFormat;
 use crate::table::{Cell, Column, Kind, Rows};
 use crate::text::quoted;
@@ -109,7 +109,7 @@ impl Json {
 
 fn doubts(keys: &Keys, framing: Framing) -> Option<Warning> {
     if keys.records == 0 {
-        return Some(Warning::new("empty", "the file has no records"));
+        return Some(Warning::new(Code::Empty, "the file has no records"));
     }
     let table = keys.tables.first().filter(|_| framing == Framing::Objects && keys.records == 1)?;
     let message = format!(
@@ -117,7 +117,7 @@ fn doubts(keys: &Keys, framing: Framing) -> Option<Warning> {
         quoted(table)
     );
     Some(
-        Warning::new("one-object", message)
+        Warning::new(Code::OneObject, message)
             .settled_by("range", &keys.tables.iter().map(String::as_str).collect::<Vec<_>>()),
     )
 }

@@ -8,7 +8,7 @@ use super::find::{self, Ending, Shape};
 use super::resolve::Pick;
 use super::sample::Sample;
 use super::walk::Walk;
-use crate::diagnostic::{Error, Place, Result, Warning};
+use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::Reading;
 use crate::range::{Area, Block, CellRef};
 use crate::source::labels::{doubtful_header, is_like_a_record};
@@ -43,7 +43,7 @@ pub fn left_out(first: u32, last: u32, side: &str, start: &str) -> Warning {
         format!("rows {} to {}", first + 1, last + 1)
     };
     let message = format!("left out {rows}, {side} the table: {}", quoted(start));
-    Warning::new("rows-left-out", message).settled_by("range", &[])
+    Warning::new(Code::RowsLeftOut, message).settled_by("range", &[])
 }
 
 impl Layout {

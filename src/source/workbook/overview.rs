@@ -76,11 +76,9 @@ pub enum Fit {
 pub fn fits(entries: &[Entry], request: &Request) -> impl Iterator<Item = Result<Fit>> {
     let mut table = joined::Table::default();
     entries.iter().map(move |entry| {
-        let changes = table.add("the first", super::open(entry, request)?.columns());
-        let drift = changes.into_iter().find(|change| change.code == "drift");
-        Ok(drift.map_or(Fit::Same, |drift| {
-            Fit::Differs(drift.message.split_once(": it ").map_or(&*drift.message, |(_, how)| how).to_owned())
-        }))
+        let source = super::open(entry, request)?;
+        table.add(&entry.label, source.columns());
+        Ok(table.difference(source.columns()).map_or(Fit::Same, Fit::Differs))
     })
 }
 

@@ -7,7 +7,7 @@ use super::formats::{Line, UNREADABLE_FORMULA};
 use super::layout::{Layout, left_out};
 use super::takes::Supplies;
 use super::walk::{Stop, Walk};
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Code, Result, Warning};
 use crate::range::CellRef;
 use crate::source::labels::Totals;
 use crate::source::{Batch, Concern, Fault, Origin, Remark};
@@ -184,7 +184,7 @@ fn ending(block: &Walk) -> Option<Warning> {
         (Some(Stop::AtNotes(first, last, start)), _) => Some(left_out(*first, *last, "below", start)),
         (None, Some(text)) if block.area.is_open_below() => {
             let message = format!("no cell says {}, so the table was read to its end", quoted(text));
-            Some(Warning::new("no-stop", message).settled_by("stop_at", &[]))
+            Some(Warning::new(Code::NoStop, message).settled_by("stop_at", &[]))
         }
         _ => None,
     }

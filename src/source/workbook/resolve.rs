@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Follow};
 use super::{Name, Table, Workbook};
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::job::Hidden;
 use crate::range::{Area, Block, Range, is_wildcard, quote_sheet, sheet_matches};
 use crate::source::Request;
@@ -98,7 +98,7 @@ impl Resolver<'_> {
             listed(&others)
         );
         let warning =
-            Warning::new("sheets-left-out", message).at(workbook.place(None)).settled_by("range", &[]);
+            Warning::new(Code::SheetsLeftOut, message).at(workbook.place(None)).settled_by("range", &[]);
         Ok((vec![Pick::found_on(picked)], (!others.is_empty()).then_some(warning)))
     }
 

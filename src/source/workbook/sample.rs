@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::cursor::Cursor;
 use super::formats::{Line, Styles};
 use super::walk::Walk;
-use crate::diagnostic::{Place, Result, Warning};
+use crate::diagnostic::{Code, Place, Result, Warning};
 use crate::table::{Column, Kind};
 use crate::text::listed;
 
@@ -144,7 +144,7 @@ impl Sample {
                  declare the column as text to keep them",
                 listed(units.keys())
             );
-            let warning = Warning::new("mixed-units", message).at(Place::default().column(name));
+            let warning = Warning::new(Code::MixedUnits, message).at(Place::default().column(name));
             Warning { count: units.values().sum(), ..warning }
         })
     }

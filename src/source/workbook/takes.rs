@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Workbook;
 use super::cursor::{Cursor, Follow};
 use super::formats::{Comments, Hyperlink, Value, boolean};
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Code, Result, Warning};
 use crate::job::{CellPart, ColumnPick, ColumnRef, Reading, Take};
 use crate::range::CellRef;
 use crate::table::{Cell, Column, Kind, name_key};
@@ -232,7 +232,7 @@ impl Constants<'_> {
         }
         let hint = did_you_mean(name, &custom.iter().map(|(name, _)| name).collect::<Vec<_>>());
         let message = format!("there is no custom property {}, so its column is empty; {hint}", quoted(name));
-        self.warnings.push(Warning::new("no-property", message));
+        self.warnings.push(Warning::new(Code::NoProperty, message));
         Ok(Value::default())
     }
 
@@ -262,13 +262,13 @@ impl Constants<'_> {
         match value.kind {
             Kind::Empty if part == CellPart::Value && is_stored => {
                 self.warnings.push(Warning::new(
-                    "no-result",
+                    Code::NoResult,
                     format!("{at} is a formula with no saved result, and so is empty"),
                 ));
             }
-            Kind::Error => {
-                self.warnings.push(Warning::new("error-cell", format!("{at} holds the error {}", value.text)))
-            }
+            Kind::Error => self
+                .warnings
+                .push(Warning::new(Code::ErrorCell, format!("{at} holds the error {}", value.text))),
             _ => {}
         }
         Ok(value.into())

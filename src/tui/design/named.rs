@@ -3,7 +3,7 @@
 use super::fields::Field;
 use super::pickers::Act;
 use super::reveal;
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::text::quoted;
 use crate::tui::app::{App, Tone};
 use crate::tui::dialogs::Prompt;
@@ -46,13 +46,12 @@ fn ask_for_value(app: &mut App, name: &str, path: String, next: String) {
     }));
 }
 
-/// The param that a field uses and the job lacks, which its problem names as `:month` or `{month}`.
+/// The param that a field uses and the job lacks.
 fn lacking(app: &App, field: &Field) -> Option<String> {
     let here = |error: &&Error| problems::field_of(error).is_some_and(|path| field.owns(&path));
-    let about_params = problems::all(app).filter(here).filter(|error| error.message.contains("param"));
-    about_params.flat_map(|error| error.message.split([' ', ','])).find_map(|word| {
-        let name = word.strip_prefix(':').or_else(|| word.strip_prefix('{')?.strip_suffix('}'))?;
-        (!name.is_empty() && field.value(app).contains(word)).then(|| name.to_owned())
+    problems::all(app).filter(here).find_map(|error| match &error.kind {
+        ErrorKind::MissingParam(name) => Some(name.clone()),
+        _ => None,
     })
 }
 

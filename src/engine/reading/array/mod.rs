@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use self::fields::{Fields, Sorter, items};
 use super::columns::position_of;
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::job::ResolvedLink;
 use crate::parallel::{Cancel, Ordered};
 use crate::source::{Batch, Fault, Held, Remark, Source, push_json_value};
@@ -135,7 +135,8 @@ fn expanded(batch: Batch, field: usize, fields: &Fields) -> Batch {
         let mut items = items(if fault.is_some() { NO_FIELDS } else { record.cell(field).text });
         if items.is_empty() {
             out.remarks.retain(|remark| remark.row < first);
-            let warning = Warning::new("empty-array", "the array field is empty, so the record gives no row");
+            let warning =
+                Warning::new(Code::EmptyArray, "the array field is empty, so the record gives no row");
             out.warnings.push(warning.at(out.origin.place().row(number)));
             out.stand_ins.push(first);
             items.push(NO_FIELDS);

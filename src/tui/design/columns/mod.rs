@@ -6,6 +6,7 @@ pub use view::draw;
 
 use super::layout::Page;
 use super::{Section, edit, pickers, takes, workbook};
+use crate::diagnostic::Code;
 use crate::job::{ColumnPick, ColumnRef, ColumnSpec, Document};
 use crate::table::{Column, Kind, name_key};
 use crate::tui::app::{App, Tone};
@@ -58,7 +59,7 @@ pub fn detected_kind(app: &App, link: usize, column: &Column) -> Kind {
     let name = app.job().link_name(link);
     let mut warnings = app.preview.plan().into_iter().flat_map(|plan| &plan.warnings);
     let stays_text = warnings.any(|warning| {
-        warning.code == "currencies"
+        warning.code == Code::Currencies
             && warning.link.as_ref() == Some(&name)
             && warning.place.column.as_ref() == Some(&column.name)
     });

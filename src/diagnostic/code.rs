@@ -1,0 +1,127 @@
+//! Every kind of warning. To add one, add a line; `docs/warnings.md` is generated from them.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! codes {
+    ($($name:ident $spelling:literal $help:literal,)*) => {
+        /// What a warning is about. Scripts and run records know it by its spelling.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum Code {
+            $(#[doc = $help] #[serde(rename = $spelling)] $name,)*
+            /// A code in the record of a run that another version made.
+            #[serde(untagged)]
+            Other(String),
+        }
+
+        impl Code {
+            /// Each code's spelling and its help.
+            pub const ALL: &[(&str, &str)] = &[$(($spelling, $help),)*];
+
+            /// Its spelling.
+            pub fn as_str(&self) -> &str {
+                match self {
+                    $(Code::$name => $spelling,)*
+                    Code::Other(spelling) => spelling,
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    // Finding the table.
+    Empty "empty" "A file has no records.",
+    Title "title" "Lines above the header were taken for a title, and left out.",
+    Header "header" "The header looks like a record. `header` settles it.",
+    TotalsRow "totals-row" "A row looks like a total of the rows above it.",
+    RepeatedHeader "repeated-header" "A row repeats the header, and is left out.",
+    ShortRow "short-row" "A row has fewer fields than the table; the rest are empty.",
+    RowsLeftOut "rows-left-out" "A sheet has filled rows outside the table that was found. `range` settles it.",
+    SheetsLeftOut "sheets-left-out" "A workbook has further sheets with values. `range` settles it.",
+    NoStop "no-stop" "No row holds the text of `stop_at`.",
+    OneObject "one-object" "A JSON file is one object, which is read as one record.",
+    EmptyArray "empty-array" "A record's `array_field` is empty, so the record gives no row.",
+
+    // Several files.
+    Drift "drift" "A file's columns differ from the first file's.",
+    UnitDrift "unit-drift" "A file's number format shows another currency or unit than an earlier file's.",
+    NamedLikeOutput "named-like-output" "A wildcard passed over files that are named like this job's output.",
+
+    // Values in a source.
+    Ambiguous "ambiguous" "A separator, a decimal mark or a date order can be read in two ways. The warning names the key that settles it.",
+    ShortYear "short-year" "A date's year has two digits, so its century was assumed.",
+    StrayText "stray-text" "A few words make a column of numbers or dates text.",
+    Misfit "misfit" "A value does not have its column's type, and is written as it was typed.",
+    Untypable "untypable" "No type holds a value exactly, so it is written as text.",
+    Currency "currency" "Amounts are written as numbers, without the currency that their column has.",
+    Currencies "currencies" "A column has several currencies, so its amounts are written as text.",
+    MixedUnits "mixed-units" "A column's number formats show several units, which are no part of its numbers.",
+    ErrorCell "error-cell" "A cell holds an error such as `#N/A`.",
+    NoResult "no-result" "A formula has no saved result, so its cell is empty.",
+    Uncalculated "uncalculated" "A formula's saved result is 0, which may mean that it was never calculated.",
+    NoProperty "no-property" "A workbook lacks a custom property that a column takes.",
+
+    // Shaping and routing.
+    NotFound "not-found" "A key is not in the table that it is looked up in.",
+    Trimmed "trimmed" "A value names a sheet or a folder without its outer spaces.",
+    NoRecords "no-records" "The job has no records to write.",
+
+    // What an output cannot hold.
+    TooLong "too-long" "A text is longer than an Excel cell holds.",
+    Digits "digits" "A number has more digits than Excel keeps, and is written as text.",
+    EarlyDate "early-date" "A date is before 1900, and is written as text.",
+    Before1904 "before-1904" "A date is before 1904 in a workbook whose dates start then, and is written as text.",
+    TimeZone "time-zone" "A time has a zone, and is written as text.",
+    Nanoseconds "nanoseconds" "A time is finer than Excel's, and is written as text.",
+    Microseconds "microseconds" "A time is stored in full, but Excel shows only its milliseconds.",
+    NegativeDuration "negative-duration" "A duration is negative, and is written as text.",
+    ParquetZone "parquet-zone" "Times with zone offsets are stored in UTC.",
+    ParquetText "parquet-text" "No Parquet type holds all of a column's values, so they are stored as text.",
+
+    // Templates and appending.
+    TemplateColumn "template-column" "The workbook has a column that the link does not fill.",
+    TemplateFormula "template-formula" "A column has formulas, but the link's values are written in it.",
+    TemplateCovered "template-covered" "A chart or a picture hides some of the new rows.",
+    TemplateEmptied "template-emptied" "A sheet with the link's columns is emptied where it gets no rows.",
+    TemplateKept "template-kept" "A sheet with the link's columns keeps its own rows where it gets none.",
+    TemplatePivotFilter "template-pivot-filter" "A pivot table keeps its filter only if the new rows have a value that it picks.",
+    TemplateHistory "template-history" "The copy of a shared workbook is not shared, and has no history of changes.",
+    TemplateModel "template-model" "The workbook's data model gets the new rows only when it is refreshed in Excel.",
+
+    // The state folder.
+    NotRecorded "not-recorded" "The run's record could not be kept.",
+    WorkArea "work-area" "A work area could not be saved.",
+}
+
+impl Code {
+    /// Whether declaring the type of the warning's column is the way to settle it.
+    pub fn asks_for_a_type(&self) -> bool {
+        matches!(self, Code::StrayText | Code::Currency | Code::MixedUnits)
+    }
+
+    /// Whether it still matters once the type of its column is declared.
+    pub fn holds_for_any_type(&self) -> bool {
+        matches!(self, Code::Drift | Code::UnitDrift | Code::ShortYear)
+    }
+}
+
+impl Default for Code {
+    fn default() -> Self {
+        Code::Other(String::new())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_code_keeps_its_spelling_and_so_does_an_unknown_one() {
+        for &(spelling, _) in Code::ALL.iter().chain(&[("long-gone", "")]) {
+            let code: Code = serde_json::from_value(spelling.into()).unwrap();
+            assert_eq!(matches!(code, Code::Other(_)), spelling == "long-gone");
+            assert_eq!(code.as_str(), spelling);
+            assert_eq!(serde_json::to_value(code).unwrap(), spelling);
+        }
+    }
+}
