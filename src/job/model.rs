@@ -146,8 +146,8 @@ pub struct Link {
     pub decimal: Option<DecimalMark>,
     /// The order of day, month and year. By default it is detected.
     pub date_order: Option<DateOrder>,
-    /// The text encoding, such as `windows-1252`, of a file that is not UTF-8 and has no
-    /// byte-order mark.
+    /// The text encoding, such as `windows-1252` or `cp850`, of a file that is not UTF-8 and does not
+    /// name its own.
     pub encoding: Option<String>,
     /// The SQL to run on a database; `:name` is a param.
     pub query: Option<String>,
@@ -259,6 +259,8 @@ pub struct ColumnSpec {
     pub take: Option<String>,
     /// One cell, such as `B2`, to put on every row.
     pub cell: Option<String>,
+    /// Leave it empty for a file that lacks it. By default that is an error.
+    pub optional: bool,
     /// The link to look the value up in.
     pub lookup: Option<String>,
     /// This link's column that holds the key to look up.

@@ -140,6 +140,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.columns.column", "From column", |facts| facts.column.column.is_some()),
         ("link.columns.take", "Take", |facts| facts.reads(SourceKind::Workbook) && facts.column.lookup.is_none() && facts.column.cell.is_none()),
         ("link.columns.cell", "From one cell", SELDOM),
+        ("link.columns.optional", "May be missing", |facts| facts.link.source.len() > 1 || facts.link.source.iter().any(|path| path.contains(['*', '?']))),
     ]),
     (Page::Waves, "", &[("link.waves.mode", "A new wave", ALWAYS)]),
     (Page::Waves, "", &[
