@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -16,7 +18,7 @@ use super::theme::Depth;
 use super::update::{Message, follow, update};
 use super::view::{self, Drawn};
 use super::widgets::width;
-use super::{files, keymap, svg};
+use super::{files, keymap, paste, svg};
 use crate::diagnostic::Result;
 
 /// How long work may stay silent before it counts as stuck.
@@ -76,6 +78,21 @@ impl Headless {
     /// Pastes text.
     pub fn paste(&mut self, text: &str) -> &mut Self {
         self.send(Event::Paste(text.to_owned()));
+        self
+    }
+
+    /// Sends text all at once as presses and releases of keys, which is how a Windows console pastes.
+    pub fn burst(&mut self, text: &str) -> &mut Self {
+        let mut events = Vec::new();
+        for letter in text.chars() {
+            let code = if letter == '\n' { KeyCode::Enter } else { KeyCode::Char(letter) };
+            for kind in [KeyEventKind::Press, KeyEventKind::Release] {
+                events.push(Event::Key(KeyEvent::new_with_kind(code, KeyModifiers::NONE, kind)));
+            }
+        }
+        for event in paste::gather(events) {
+            self.send(event);
+        }
         self
     }
 

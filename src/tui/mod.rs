@@ -16,6 +16,7 @@ mod keymap;
 mod keys;
 mod monitor;
 mod new_job;
+mod paste;
 mod plan;
 mod preview;
 mod problems;

@@ -17,7 +17,7 @@ use super::terminal::{self, Takeover};
 use super::update::{Input, Message, follow, update};
 use super::view::{self, Drawn};
 use super::widgets::Spot;
-use super::{files, run};
+use super::{files, paste, run};
 use crate::diagnostic::{Error, Result};
 use crate::text::printable;
 
@@ -122,14 +122,17 @@ fn perform(effect: Effect, app: &mut App, sender: &Sender<Message>, takeover: &T
 /// has the terminal.
 fn keyboard() -> (Sender<()>, Receiver<io::Result<Vec<Event>>>) {
     fn batch() -> io::Result<Vec<Event>> {
+        // On Windows a paste comes as keys, which must all be in one batch to be told from typing.
+        let (most, gap) =
+            if cfg!(windows) { (1 << 20, Duration::from_millis(5)) } else { (256, Duration::ZERO) };
         let mut events = Vec::new();
-        while events.is_empty() || (events.len() < 256 && event::poll(Duration::ZERO)?) {
+        while events.is_empty() || (events.len() < most && event::poll(gap)?) {
             match event::read()? {
                 Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved => {}
                 event => events.push(event),
             }
         }
-        Ok(events)
+        Ok(if cfg!(windows) { paste::gather(events) } else { events })
     }
     let ((read_on, turns), (sender, events)) = (bounded(1), bounded(1));
     std::thread::spawn(move || turns.iter().try_for_each(|()| sender.send(batch())));

@@ -90,15 +90,29 @@ pub fn edit(file: Option<&Path>, text: &str) -> Result<String> {
     let named =
         ["VISUAL", "EDITOR"].iter().filter_map(|name| std::env::var(name).ok()).find(|name| !name.is_empty());
     let editor = named.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
-    // The variable may hold arguments, so a shell reads it; the path is passed apart from it.
-    let status = match cfg!(windows) {
-        true => Command::new(&editor).arg(path).status(),
-        false => Command::new("sh").arg("-c").arg(format!("{editor} \"$1\"")).arg("sh").arg(path).status(),
-    };
+    let status = editor_command(&editor, path, cfg!(windows)).status();
     if !status.is_ok_and(|status| status.success()) {
         return Err(Error::failed(format!("{editor} failed")).hint("set EDITOR to the editor that you use"));
     }
     std::fs::read_to_string(path).map_err(|error| Error::io("read", path.display(), &error))
+}
+
+/// The command that opens `path` in `editor`: a program's path, or a command line such as `code --wait`.
+fn editor_command(editor: &str, path: &Path, on_windows: bool) -> Command {
+    let mut command;
+    if Path::new(editor).is_absolute() && Path::new(editor).is_file() {
+        command = Command::new(editor);
+        command.arg(path);
+    } else if on_windows {
+        // Only cmd finds `code.cmd`. It expands a variable once, so quotes and `%` in the line stay as they are.
+        command = Command::new("cmd");
+        command.args(["/d", "/c", "%SHEETWAVE_EDIT%"]);
+        command.env("SHEETWAVE_EDIT", format!("{editor} \"{}\"", path.display()));
+    } else {
+        command = Command::new("sh");
+        command.arg("-c").arg(format!("{editor} \"$1\"")).arg("sh").arg(path);
+    }
+    command
 }
 
 #[cfg(all(test, unix))]
@@ -108,6 +122,14 @@ mod tests {
     use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 
     use super::*;
+
+    #[test]
+    fn on_windows_an_editor_with_arguments_is_a_command_line() {
+        let command = editor_command("code --wait", Path::new("R&D 100%.toml"), true);
+        assert_eq!(command.get_program(), "cmd");
+        let (_, line) = command.get_envs().next().unwrap();
+        assert_eq!(line.unwrap(), "code --wait \"R&D 100%.toml\"");
+    }
 
     /// Runs itself again in a terminal of its own, where it panics.
     #[test]

@@ -59,3 +59,16 @@ proptest! {
         prop_assert_eq!(designer.job_text(), JOB);
     }
 }
+
+#[test]
+fn a_paste_that_arrives_as_keys_is_text() {
+    let sandbox = month_end();
+    let mut designer = open(&sandbox, &["job.toml"]);
+    designer.burst("drop q\n");
+    assert_eq!(designer.job_text(), JOB);
+    assert!(!designer.has_quit());
+    designer.find("output.path").press("enter").burst("report.xlsx\n").shows(&["enter accept"]);
+    designer.press("enter").holds(&["path = \"report.xlsx\""]);
+    // A key that is held down still repeats.
+    designer.press("2").burst("jjj").shows(&["id = 4 "]);
+}

@@ -176,6 +176,18 @@ fn the_editor_gets_the_keyboard_and_its_changes_come_back() {
 }
 
 #[test]
+fn the_editor_may_have_spaces_in_its_path() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = month_end();
+    sandbox.write("My Editor/edit", "#!/bin/sh\ntext=$(sed s/65/150/ \"$1\"); echo \"$text\" > \"$1\"\n");
+    let editor = sandbox.path("My Editor/edit");
+    std::fs::set_permissions(&editor, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let mut terminal = Terminal::start(&sandbox, &["job.toml"], &[("EDITOR", editor.to_str().unwrap())]);
+    terminal.sees("3 workbooks").send("e").sees("1 workbook").send("q");
+    assert_eq!(terminal.ends_restored(), 0);
+}
+
+#[test]
 fn data_cannot_steer_the_terminal_and_copying_uses_osc_52() {
     let sandbox = Sandbox::with(&[("a.csv", "name,n\n\x1b]0;owned\x07,1\n")]);
     let mut terminal = Terminal::start(&sandbox, &["a.csv"], &[]);
