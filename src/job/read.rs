@@ -182,14 +182,32 @@ pub(super) fn unknown_key(name: &str, siblings: &[Key]) -> Error {
     let names: Vec<_> = siblings.iter().map(|key| key.name.as_str()).collect();
     let homes: Vec<_> =
         all_keys().into_iter().filter(|key| key.name == name).map(|key| key.path.as_str()).collect();
+    let is_in_output = siblings.iter().any(|key| key.path == "output.path");
     let hint = if secret::is_secret_key(name) {
         let keys: Vec<_> = names.iter().copied().filter(|name| name.ends_with("_env")).collect();
         let keys = if keys.is_empty() { "password_env".to_owned() } else { keys.join(" or ") };
         format!("a job holds no secrets: put it in an environment variable, and name that in {keys}")
     } else if homes.is_empty() {
-        did_you_mean(name, &names)
+        likely_key(name, &names)
+    } else if is_in_output && homes.iter().all(|home| home.starts_with("link.")) {
+        format!("[output] has no such setting; {} is about one link, and goes under its [[link]]", homes[0])
     } else {
         format!("it belongs in another table: {}", homes.join(" or "))
     };
     Error::invalid(format!("unknown key {}", quoted(name))).hint(hint)
+}
+
+/// The keys that are like a wrong one or, if none is, all of them.
+fn likely_key(wrong: &str, names: &[&str]) -> String {
+    let wrong = wrong.to_lowercase();
+    let likeness = |name: &str| strsim::jaro_winkler(&wrong, name);
+    let shares_a_word = |name: &str| name.split('_').any(|word| word.len() > 2 && wrong.contains(word));
+    let mut likely: Vec<&str> =
+        names.iter().copied().filter(|name| likeness(name) > 0.8 || shares_a_word(name)).collect();
+    likely.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
+    match likely.as_slice() {
+        [] => format!("the keys here are: {}", names.join(", ")),
+        [only] => format!("did you mean {only}?"),
+        [best, others @ ..] => format!("did you mean {best}? Or: {}", others.join(", ")),
+    }
 }

@@ -205,7 +205,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Anchor, "v", "select", "Start a block at the cursor, or end it"),
         (FindTable, "t", "find table", "Take the sheet's next suggested range"),
         (Search, "/", "type range", "Type the range"),
-        (Header, "shift-h", "header", "Switch between one header row, two and none"),
+        (Header, "shift-h", "header", "Switch between one header row, none and two"),
         (Add, "a", "add block", "Start a further block"),
         (ToEnd, "e", "", "Let the block go on to the last row used"),
         (EverySheet, "*", "", "Switch between this sheet and every sheet"),

@@ -42,7 +42,7 @@ pub fn from_data(folder: &Path, paths: &[PathBuf]) -> Result<Draft> {
         job.links.push(Link { name, source: Many::One(source), sheet: Some(sheet), ..Link::default() });
     }
     let lone_workbook = job.links.len() == 1 && SourceKind::of(&job, 0) == SourceKind::Workbook;
-    let (stem, extension) = (job.link_name(0), if lone_workbook { "csv" } else { "xlsx" });
+    let (stem, extension) = (job_name(&job, folder), if lone_workbook { "csv" } else { "xlsx" });
     let output = unused(&folder.join("out"), &stem, extension);
     let mut document =
         with_output(&format!("out/{}", output.file_name().unwrap_or_default().to_string_lossy()));
@@ -51,6 +51,21 @@ pub fn from_data(folder: &Path, paths: &[PathBuf]) -> Result<Draft> {
     }
     document["link"] = links.into();
     Ok(Draft::fresh(unused(folder, &stem, "toml"), document.to_string(), false))
+}
+
+/// A new job is named after its first file. A bare wildcard has no name of its own, and its folder's is often as
+/// plain as `in`, so the job's folder goes first.
+fn job_name(job: &Job, folder: &Path) -> String {
+    let source = job.links[0].source.first().map_or("", String::as_str);
+    let (parent, file) = source.rsplit_once('/').unwrap_or(("", source));
+    let home = folder.file_name().unwrap_or_default().to_string_lossy();
+    if !file.starts_with(['*', '?', '[', '{']) || home.is_empty() {
+        job.link_name(0)
+    } else if parent.is_empty() {
+        home.into_owned()
+    } else {
+        format!("{home}-{}", job.link_name(0))
+    }
 }
 
 /// For a link that is to be added: a name, if its source's is taken, and a sheet named after it.

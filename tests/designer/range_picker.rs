@@ -46,7 +46,7 @@ fn the_expression_follows_the_selection() {
         .press("v down down left a right")
         .shows(&["Employee_Salary!A1:B3,Employee_Salary!A5:B5", "3 records"]);
     designer
-        .press("e H H enter")
+        .press("e H enter")
         .holds(&["range = \"Employee_Salary!A1:B3,Employee_Salary!A5:B\"", "header = false"]);
     assert!(!designer.press("u").job_text().contains("header"));
 }

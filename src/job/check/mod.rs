@@ -100,8 +100,9 @@ impl Rules<'_> {
         let names = text.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0));
         for name in names.filter(|name| is_param_name(name) && !known.contains(name)) {
             let hint = format!("define it under [params] or with --set params.{name}=VALUE");
+            let params: Vec<_> = self.job.params.keys().collect();
             let hint =
-                if known.is_empty() { hint } else { format!("{hint}; {}", did_you_mean(name, &known)) };
+                if params.is_empty() { hint } else { format!("{hint}; {}", did_you_mean(name, &params)) };
             let error = Error::invalid(format!("{{{name}}} is not a param")).hint(hint);
             self.report::<()>(key, Err(error.of_kind(ErrorKind::MissingParam(name.to_owned()))));
         }

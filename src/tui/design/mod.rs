@@ -23,7 +23,7 @@ pub use edit::{ask_for, remove, set};
 use fields::{Field, Role};
 use layout::Page;
 pub use outline::add_link;
-pub use words::choices;
+pub use words::{choices, header_words};
 
 use super::app::{App, Tone};
 use super::keys::{Action, Context};

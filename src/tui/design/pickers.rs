@@ -44,7 +44,7 @@ pub fn picker(field: &Field) -> Option<Act> {
             suggest(app, field, &[(",", "comma"), (";", "semicolon"), ("\t", "tab"), ("|", "bar")])
         },
         "link.encoding" => |app, field| suggest(app, field, ENCODINGS),
-        "link.header" => |app, field| suggest(app, field, HEADERS),
+        "link.header" => header,
         _ if matches!(field.key.shape, Shape::Choice(_)) => choice,
         _ => return None,
     })
@@ -107,7 +107,7 @@ const ENCODINGS: &[(&str, &str)] = &[
 
 const HEADERS: &[(&str, &str)] = &[
     ("true", "The first row holds the column names"),
-    ("false", "There is no header: every row is a record"),
+    ("false", "Every row is a record"),
     ("2", "Two rows are joined into each name"),
 ];
 
@@ -119,6 +119,17 @@ pub fn offer(app: &mut App, field: &Field, items: Vec<Item>) {
 
 fn suggest(app: &mut App, field: &Field, values: &[(&str, &str)]) {
     offer(app, field, values.iter().map(|&(value, meaning)| Item::new(value, meaning)).collect());
+}
+
+/// Offers the usual headers in words, and takes any other number of rows.
+fn header(app: &mut App, field: &Field) {
+    let items = HEADERS.iter().map(|&(value, meaning)| Item::new(words::choice(field.key, value), meaning));
+    let (now, target) = (words::choice(field.key, &field.effective(app)), field.clone());
+    let pick = Pick::or_typed(&field.label, items.collect(), move |app, text| {
+        let usual = HEADERS.iter().find(|(value, _)| words::choice(target.key, value) == text);
+        put(app, &target, usual.map_or(&text, |(value, _)| value));
+    });
+    app.open(pick.at(&now));
 }
 
 fn choice(app: &mut App, field: &Field) {

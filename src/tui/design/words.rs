@@ -63,12 +63,22 @@ pub fn choice(key: &Key, value: &str) -> String {
         ("delimiter", ";") => "semicolon",
         ("delimiter", "|") => "bar",
         ("delimiter", "\t" | "\\t") => "tab",
-        ("header", "true") => "1",
-        ("header", "false") => "none",
+        ("header", "true") => return header_words(1),
+        ("header", "false") => return header_words(0),
+        ("header", rows) if let Ok(rows) = rows.parse() => return header_words(rows),
         (_, "") => "automatic",
         _ => value,
     }
     .to_owned()
+}
+
+/// A link's `header`, as the form, its list and the range picker all say it.
+pub fn header_words(rows: u32) -> String {
+    match rows {
+        0 => "no header".to_owned(),
+        1 => "1 header row".to_owned(),
+        _ => format!("{rows} header rows"),
+    }
 }
 
 /// What holds while a field is empty.

@@ -48,6 +48,7 @@ pub fn cell(app: &mut App, field: &Field) {
     let Some(link) = workbook_link(app, field).map(|index| app.job().links[index].clone()) else {
         return edit::type_over(app, field);
     };
+    let spec = super::columns::entry_of(app, app.design.section).unwrap_or_default();
     let field = field.clone();
     RangePicker::open(app, Purpose::Cell, link, move |app, picked| {
         let Some(Picked { sheet, cell, label, is_own_sheet, .. }) = picked else {
@@ -65,6 +66,9 @@ pub fn cell(app: &mut App, field: &Field) {
             label.map_or(Ok(()), |label| document.set_text(&header, &label))
         });
     });
+    if let Ok(Some((sheet, cell))) = spec.fixed_cell() {
+        RangePicker::start_on(app, sheet, cell);
+    }
 }
 
 /// The workbook that the job fills: its template, or else the first one that it appends to.

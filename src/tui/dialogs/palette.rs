@@ -20,8 +20,9 @@ pub fn open(app: &mut App) {
     }
     let (settings, paths): (Vec<Item>, Vec<String>) = design::settings(app).into_iter().unzip();
     items.extend(settings);
-    app.open(Pick::new("Commands and settings", items, move |app, index| match actions.get(index) {
+    let pick = Pick::new("Commands and settings", items, move |app, index| match actions.get(index) {
         Some(&action) => give(app, &Input::Action(action)),
         None => design::reveal(app, &paths[index - actions.len()]),
-    }));
+    });
+    app.open(pick.strict());
 }

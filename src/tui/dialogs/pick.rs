@@ -61,6 +61,12 @@ impl Pick {
         self
     }
 
+    /// For labels that are sentences: only those that hold every typed word are offered.
+    pub fn strict(mut self) -> Pick {
+        self.picker.is_strict = true;
+        self
+    }
+
     /// For labels that are too long for a row.
     pub fn in_full(self) -> Pick {
         Pick { in_full: true, ..self }

@@ -1,5 +1,7 @@
 //! The list of runs, above the selected run's live view.
 
+use std::path::Path;
+
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
@@ -70,7 +72,7 @@ fn list(state: &State, canvas: &mut Canvas, area: Rect) {
         let words = [
             Span::styled(run.id.to_string(), theme.muted),
             outcome(run, theme),
-            known(run.title()),
+            known(name_among(run, runs)),
             known(started),
         ];
         let figures =
@@ -78,6 +80,16 @@ fn list(state: &State, canvas: &mut Canvas, area: Rect) {
         // What a run wrote before it stopped short was not published.
         let ink = if run.outcome.is_unfinished() { theme.muted } else { Style::new() };
         row(canvas, line, digits, words, figures.map(|figure| known(figure).style(ink)));
+    }
+}
+
+/// A run's title, after its job's folder if a job in another folder has the same name.
+fn name_among(run: &Record, runs: &[Record]) -> String {
+    let has_namesake = runs.iter().any(|other| other.job == run.job && other.file != run.file);
+    let folder = Path::new(&run.file).parent().and_then(Path::file_name);
+    match folder {
+        Some(folder) if has_namesake => format!("{}/{}", folder.to_string_lossy(), run.title()),
+        _ => run.title(),
     }
 }
 

@@ -87,8 +87,7 @@ pub fn impact(job: &Job, outline: &Outline) -> Vec<Remark> {
     let mut notes: Vec<Remark> = plan.obstacle.iter().map(|error| (Tone::Bad, sentence(error))).collect();
     for (verb, paths) in [(verb, &plan.replaced), ("removes", &plan.removed)] {
         if !paths.is_empty() && plan.obstacle.is_none() {
-            let names = listed(paths.iter().map(|path| file_name(path)).take(3))
-                + if paths.len() > 3 { ", …" } else { "" };
+            let names = listed(paths.iter().take(3)) + if paths.len() > 3 { ", …" } else { "" };
             notes.push((Tone::Warning, format!("{verb} {}: {names}", counted(paths.len() as u64, "file"))));
         }
     }

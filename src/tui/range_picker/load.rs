@@ -223,7 +223,8 @@ impl RangePicker {
     fn take_blocks(&mut self, blocks: Vec<Block>) {
         let here = blocks.iter().find(|block| block.sheet.as_deref() == Some(self.sheet_name()));
         if let Some(block) = here.or(blocks.first()).filter(|_| std::mem::take(&mut self.reveals)) {
-            self.reveal(block.sheet.as_deref(), block.area.first);
+            let (sheet, cell) = self.start.take().unwrap_or((None, block.area.first));
+            self.reveal(sheet.as_deref().or(block.sheet.as_deref()), cell);
         }
         self.selection.resolved(blocks);
     }

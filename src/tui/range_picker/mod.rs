@@ -91,6 +91,8 @@ pub struct RangePicker {
     read_header: Option<Header>,
     /// Bring the expression's first cell into view once that is known.
     reveals: bool,
+    /// The cell to start on in place of that, and its sheet if that is not the one the link reads.
+    start: Option<(Option<String>, CellRef)>,
     notice: Option<String>,
     then: Option<Then>,
 }
@@ -126,11 +128,20 @@ impl RangePicker {
             records: None,
             read_header: None,
             reveals: true,
+            start: None,
             notice: None,
             then: Some(Box::new(then)),
         };
         picker.find_files(app);
         app.open(picker);
+    }
+
+    /// Has the picker that was just opened start on a cell.
+    pub fn start_on(app: &mut App, sheet: Option<String>, cell: CellRef) {
+        if let Some(picker) = app.dialog::<RangePicker>() {
+            picker.move_to(cell);
+            picker.start = Some((sheet, cell));
+        }
     }
 
     fn cursor(&self) -> CellRef {
@@ -211,9 +222,9 @@ impl RangePicker {
             Action::Header => {
                 let link = &mut self.job.links[0];
                 link.header = match link.header.map_or(1, Header::rows) {
-                    0 => None,
-                    1 => Some(Header::Rows(2)),
-                    _ => Some(Header::Present(false)),
+                    1 => Some(Header::Present(false)),
+                    0 => Some(Header::Rows(2)),
+                    _ => None,
                 };
             }
             Action::FindTable => self.next_suggestion(),

@@ -9,6 +9,7 @@ use crate::source::workbook::Fit;
 use crate::text::{counted, grouped};
 use crate::tui::app::{App, Tone, sentence};
 use crate::tui::data::{Sheet, spelling};
+use crate::tui::design::header_words;
 use crate::tui::keys::Action;
 use crate::tui::widgets::grid::Grid;
 use crate::tui::widgets::{Canvas, Cursor, Cut, Spot, fit, width};
@@ -33,12 +34,10 @@ fn expression(picker: &RangePicker, canvas: &mut Canvas, area: Rect) {
     let mut inner = canvas.panel(area, "Range", picker.typing.is_some());
     canvas.spot(area, Spot::Action(Action::Search));
     if let (Some(Ok(records)), None) = (&picker.records, picker.selection.error()) {
-        let (table, header) = (&records.table, ["no header", "first row is header", "two header rows"]);
+        let table = &records.table;
         let count =
             format!("{}{}", if table.complete { "" } else { "over " }, counted(table.end() as u64, "record"));
-        let header = header
-            .get(picker.job.links[0].header.map_or(1, crate::job::Header::rows) as usize)
-            .unwrap_or(&"several header rows");
+        let header = header_words(picker.job.links[0].header.map_or(1, crate::job::Header::rows));
         let summary = format!(" {count} × {} · {header}", counted(table.columns().len() as u64, "column"));
         // A long expression needs the line more than its summary does.
         match width(&summary) + width(&picker.selection.text).max(20) < inner.width.into() {

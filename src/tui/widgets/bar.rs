@@ -8,6 +8,7 @@ use crate::tui::theme::Theme;
 pub type Stretch = (u64, u64, u64);
 
 /// A bar shaded by wave, where `room` columns stand for `capacity` records and `free` fills the rest.
+/// With more waves than columns, shades would be noise, so it has one.
 pub fn waves(
     theme: &Theme,
     stretches: impl Iterator<Item = Stretch>,
@@ -16,7 +17,12 @@ pub fn waves(
     free: &str,
 ) -> Vec<Span<'static>> {
     let filled = cells(records as f64 / capacity.max(1) as f64, room);
+    let stretches: Vec<Stretch> = stretches.take(filled.max(3) + 1).collect();
     let mut spans = Vec::with_capacity(filled + 1);
+    if stretches.iter().map(|&(.., count)| count).sum::<u64>() > filled.max(3) as u64 {
+        let (glyph, style) = theme.wave(1);
+        spans.resize(filled, Span::styled(glyph, style));
+    }
     let mut before = 0;
     for (first, each, count) in stretches {
         let end = before + each * count;
@@ -78,5 +84,10 @@ mod tests {
         assert_eq!(drawn(&[(1, 40, 1), (2, 10, 2)], 100), "████▓░····");
         assert_eq!(drawn(&[(2, 1, 1)], 1000), "▓·········");
         assert_eq!(drawn(&[(1, 999, 1)], 1000), "█████████·");
+    }
+
+    #[test]
+    fn waves_that_are_too_many_to_show_make_a_plain_bar() {
+        assert_eq!(drawn(&[(2, 1, 5000)], 10_000), "█████·····");
     }
 }

@@ -34,6 +34,8 @@ pub struct Picker {
     pub field: TextField,
     /// Offer the typed text itself, after the entries.
     pub open_ended: bool,
+    /// Match whole pieces of words only. Among sentences, scattered letters would match nearly anything.
+    pub is_strict: bool,
     items: Vec<Item>,
     /// The indices of the matching items, best first; one past the items stands for the typed text.
     matches: Vec<usize>,
@@ -60,7 +62,7 @@ impl Picker {
         let query = query.trim();
         self.cursor.at = 0;
         self.matches = self.holding(&query.to_lowercase());
-        if self.matches.is_empty() && query.len() <= LONGEST_QUERY {
+        if self.matches.is_empty() && !self.is_strict && query.len() <= LONGEST_QUERY {
             let labels: Vec<&str> = self.items.iter().map(|item| item.label.as_str()).collect();
             let loose =
                 Matcher::new(query, &Config::default().casing(CaseMatching::Ignore)).match_list(&labels);
