@@ -1,8 +1,7 @@
 //! Excel's number formats: what they show, and how they must be spelt in a file.
 
-/// The words that may stand in brackets, beside conditions, currencies and elapsed time.
-const BRACKETED: [&str; 10] =
-    ["black", "blue", "cyan", "green", "magenta", "red", "white", "yellow", "color", "dbnum"];
+/// The colours that have names.
+const COLOURS: [&str; 8] = ["black", "blue", "cyan", "green", "magenta", "red", "white", "yellow"];
 
 /// How a format shows a number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -129,46 +128,125 @@ pub fn unit(code: &str) -> Option<String> {
 }
 
 /// A format as a file must have it, or what would make Excel offer a repair. Excel's own dialog
-/// escapes the letters of `0.00 EUR`, and so does this.
+/// escapes the letters of `0.00 EUR`, and so does this. The grammar is in [MS-XLS] 2.4.126.
 pub fn for_a_file(code: &str) -> Result<String, &'static str> {
     let tokens: Vec<_> = tokens(code).collect();
     let sections: Vec<_> = tokens.split(|(token, _)| *token == Token::SectionEnd).collect();
-    let spelt = sections.iter().map(|section| section_for_a_file(section));
-    match spelt.collect::<Result<Vec<_>, _>>()?.join(";") {
-        code if !(1..=255).contains(&code.chars().count()) || code.contains(char::is_control) => {
-            Err("must have 1 to 255 printable characters")
-        }
-        _ if sections.len() > 4 => Err("has more than four sections"),
-        code => Ok(code),
+    if sections.len() > 4 {
+        return Err("has more than four sections");
     }
+    let mut spelt = Vec::new();
+    for (index, section) in sections.iter().enumerate() {
+        check_brackets(section, index)?;
+        check_contents(section, index + 1 == sections.len())?;
+        spelt.push(section_for_a_file(section)?);
+    }
+    let code = spelt.join(";");
+    if !(1..=255).contains(&code.chars().count()) || code.contains(char::is_control) {
+        return Err("must have 1 to 255 printable characters");
+    }
+    Ok(code)
+}
+
+/// What a pair of brackets holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Bracket {
+    Colour,
+    Condition,
+    Elapsed,
+    /// A currency or a language.
+    Locale,
+    /// East Asian numerals.
+    Numerals,
+}
+
+impl Bracket {
+    fn parse(inside: &str) -> Result<Bracket, &'static str> {
+        let inside = inside.to_lowercase();
+        let is_up_to = |number: &str, most| number.trim().parse().is_ok_and(|n: u8| (1..=most).contains(&n));
+        let operators = ["<=", ">=", "<>", "<", ">", "="];
+        if let Some(limit) = operators.iter().find_map(|operator| inside.strip_prefix(operator)) {
+            if !limit.trim().parse().is_ok_and(f64::is_finite) {
+                return Err("has a condition without a number, such as [>100]");
+            }
+            Ok(Bracket::Condition)
+        } else if let Some(number) = inside.strip_prefix("color") {
+            if is_up_to(number, 56) {
+                Ok(Bracket::Colour)
+            } else {
+                Err("has a colour outside Excel's 1 to 56")
+            }
+        } else if COLOURS.contains(&inside.as_str()) {
+            Ok(Bracket::Colour)
+        } else if inside.starts_with('$') {
+            Ok(Bracket::Locale)
+        } else if inside.strip_prefix("dbnum").is_some_and(|number| is_up_to(number, 4)) {
+            Ok(Bracket::Numerals)
+        } else if is_elapsed(&inside) && inside.bytes().all(|letter| letter == inside.as_bytes()[0]) {
+            Ok(Bracket::Elapsed)
+        } else {
+            Err("has brackets that hold no English colour, condition or currency")
+        }
+    }
+}
+
+fn check_brackets(section: &[(Token, &str)], index: usize) -> Result<(), &'static str> {
+    let mut seen = Vec::new();
+    for (token, _) in section {
+        let Token::Bracket(inside) = token else { continue };
+        let bracket = Bracket::parse(inside)?;
+        if bracket == Bracket::Condition && index >= 2 {
+            return Err("has a condition after its second section");
+        }
+        // Excel itself writes a currency and a language in one section.
+        if bracket != Bracket::Locale && seen.contains(&bracket) {
+            return Err("has two colours, conditions or elapsed times in one section");
+        }
+        seen.push(bracket);
+    }
+    Ok(())
+}
+
+/// A section shows a number, a time, a text or General, and only one of them.
+fn check_contents(section: &[(Token, &str)], is_last: bool) -> Result<(), &'static str> {
+    let (mut has_digits, mut has_time, mut has_text, mut has_general) = (false, false, false, false);
+    for &(token, text) in section {
+        match (token, text.to_lowercase().as_str()) {
+            (Token::Broken(why), _) => return Err(why),
+            (Token::Digit, _) => has_digits = true,
+            (Token::Bare('@'), _) => has_text = true,
+            (Token::Bracket(inside), _) => has_time |= is_elapsed(inside),
+            (Token::Fixed, "general") => has_general = true,
+            (Token::Fixed, "am/pm" | "a/p") => has_time = true,
+            (Token::Fixed, fraction) if fraction.starts_with(['.', ',']) && fraction.len() > ".000".len() => {
+                return Err("has more than the three decimals of a second that Excel shows");
+            }
+            _ => {}
+        }
+    }
+    if [has_digits, has_time, has_text, has_general].iter().filter(|&&has| has).count() > 1 {
+        return Err("mixes digits, times, General or @ in one section");
+    }
+    if has_text && !is_last {
+        return Err("has @ before its last section");
+    }
+    Ok(())
 }
 
 fn section_for_a_file(section: &[(Token, &str)]) -> Result<String, &'static str> {
     let has_value = section.iter().any(|(token, _)| matches!(token, Token::Digit | Token::Bare('@')));
     let mut code = String::new();
     for &(token, text) in section {
-        match token {
-            Token::Broken(why) => return Err(why),
-            Token::Bracket(inside) => {
-                let word = inside.trim_end_matches(|c: char| c.is_ascii_digit() || c == ' ').to_lowercase();
-                if !(inside.starts_with(['$', '<', '>', '='])
-                    || is_elapsed(inside)
-                    || BRACKETED.contains(&&*word))
-                {
-                    return Err("has brackets that hold no English colour, condition or currency");
-                }
+        if let Token::Bare(letter) = token
+            && letter.is_ascii_alphabetic()
+        {
+            if has_value || matches!(letter, 'T' | 'Z') {
+                code.push('\\');
+            } else if !"ymdhsegb".contains(letter.to_ascii_lowercase()) {
+                return Err(
+                    "has letters that are no codes: dates use y, m, d, h and s, and words need quotes",
+                );
             }
-            Token::Bare(letter) if letter.is_ascii_alphabetic() => match letter {
-                _ if has_value => code.push('\\'),
-                'T' | 'Z' => code.push('\\'),
-                _ if "ymdhsegb".contains(letter.to_ascii_lowercase()) => {}
-                _ => {
-                    return Err(
-                        "has letters that are no codes: dates use y, m, d, h and s, and words need quotes",
-                    );
-                }
-            },
-            _ => {}
         }
         code.push_str(text);
     }
@@ -212,6 +290,16 @@ mod tests {
             ("[Color 10]0.0E+00;[<0]\"no\"", "[Color 10]0.0E+00;[<0]\"no\""),
         ] {
             assert_eq!(for_a_file(typed).as_deref(), Ok(stored));
+        }
+        for code in ["[h]:mm:ss.000", "[>=1e6]0,,;[Color56][<-0.5]0;0;@", "[$€-407][$-407]0", "h:mm AM/PM;@"]
+        {
+            assert_eq!(for_a_file(code).as_deref(), Ok(code));
+        }
+        let brackets =
+            ["[Color 99]0", "[Color]0", "[>]0", "[=x]0", "[Red][Blue]0", "0;0;[>1]0", "[hm]", "[h]:[m]"];
+        let contents = ["hh:mm:ss.000000", "[s].0000", "[h] 0", "0 AM/PM", "0@", "General 0", "@;0"];
+        for code in brackets.into_iter().chain(contents) {
+            assert!(for_a_file(code).is_err(), "{code}");
         }
         for code in ["0\"", "[Red", "0;0;0;0;0", "", "[Rot]0", "TT.MM.JJJJ", "currency", "0\\"] {
             assert!(for_a_file(code).is_err(), "{code}");

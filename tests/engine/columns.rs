@@ -81,3 +81,14 @@ fn rejects_add_up_and_stay_inert() {
     );
     assert_eq!(rejects.lines().count(), 3);
 }
+
+#[test]
+fn a_format_outside_excels_grammar_is_refused_in_the_job() {
+    for (format, why) in
+        [("hh:mm:ss.000000", "three decimals"), ("[Color 99]0", "1 to 56"), ("[>]0", "without a number")]
+    {
+        let link = format!("[[link]]\nsource = 'a.csv'\ncolumns = [{{ name = 'a', format = '{format}' }}]");
+        let sandbox = sandbox(&job("w.xlsx", &link), &[("a.csv", "a\n1\n")]);
+        sandbox.run(&["run", "job.toml"]).exits(2, &[why, "job.toml:6"]);
+    }
+}

@@ -8,6 +8,7 @@ use crate::job::{
     WaveMode, Waves, WorkArea, WorkspaceLocation,
 };
 use crate::range::{CellRef, Range};
+use crate::table::number_format;
 use crate::text::{did_you_mean, quoted};
 
 /// The keys of `waves` that a mode has no use for.
@@ -241,6 +242,14 @@ impl Rules<'_> {
         );
         let wide = spec.width.is_some_and(|width| !(0.0..=255.0).contains(&width));
         self.refuse(wide, "width", "Excel has no such width", "give a number of characters from 0 to 255");
+        if let Some(code) = &spec.format
+            && self.job.output_format() == Ok(OutputFormat::Xlsx)
+            && let Err(why) = number_format::for_a_file(code)
+        {
+            let hint =
+                "write it as in Excel's Format Cells dialog in English, such as #,##0.00 or yyyy-mm-dd";
+            self.refuse(true, "format", &format!("the format {} {why}", quoted(code)), hint);
+        }
         self.report("take", spec.taken());
         self.report("cell", spec.fixed_cell());
     }

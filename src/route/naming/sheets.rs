@@ -1,6 +1,6 @@
 //! Sheet names that Excel accepts.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Renaming, folded};
 use crate::table::starts_excel_escape;
@@ -12,6 +12,9 @@ const NAME_UNITS: usize = 31;
 #[derive(Clone, Debug, Default)]
 pub struct SheetNames {
     taken: HashSet<String>,
+    /// For each name with `_2`, `_10`, `_100` and so on, the first number of that length that is untried.
+    /// Without it, every value that shares a long start would try all the numbers before its own.
+    untried: HashMap<String, u64>,
     /// The values whose names differ from them.
     pub renamed: Vec<Renaming>,
 }
@@ -22,13 +25,29 @@ impl SheetNames {
         let part_suffix = if part > 1 { format!(" ({part})") } else { String::new() };
         let legal = legal(value);
         let mut name = fitted(&legal, &part_suffix);
-        let mut copy = 1;
         // Excel keeps "History" for itself.
-        while name.eq_ignore_ascii_case("history") || !self.taken.insert(folded(&name)) {
-            copy += 1;
-            name = fitted(&legal, &format!("_{copy}{part_suffix}"));
+        if name.eq_ignore_ascii_case("history") || !self.reserve(&name) {
+            name = self.claim_numbered(&legal, &part_suffix);
         }
         if part == 1 { self.given(value, name) } else { name }
+    }
+
+    /// The first free name of `legal_2`, `legal_3` and so on.
+    fn claim_numbered(&mut self, legal: &str, part_suffix: &str) -> String {
+        let numbered = |number: u64| fitted(legal, &format!("_{number}{part_suffix}"));
+        // Numbers of one length cut `legal` at one place, so they are tried together.
+        let mut numbers = 2..10;
+        loop {
+            let untried = self.untried.entry(folded(&numbered(numbers.start))).or_insert(numbers.start);
+            while *untried < numbers.end {
+                let name = numbered(*untried);
+                *untried += 1;
+                if self.taken.insert(folded(&name)) {
+                    return name;
+                }
+            }
+            numbers = numbers.end..numbers.end * 10;
+        }
     }
 
     /// Keeps a name from being claimed, and says whether it was free.
@@ -58,6 +77,8 @@ fn legal(value: &str) -> String {
 
 /// As much of `name` as leaves room for `suffix`, then that. It never ends in an apostrophe.
 fn fitted(name: &str, suffix: &str) -> String {
+    #[cfg(test)]
+    tests::NAMES_TRIED.set(tests::NAMES_TRIED.get() + 1);
     let mut units = suffix.len();
     let fits = |c: &char| {
         units += c.len_utf16();
@@ -70,6 +91,22 @@ fn fitted(name: &str, suffix: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    thread_local!(pub static NAMES_TRIED: std::cell::Cell<usize> = Default::default());
+
+    #[test]
+    fn values_that_share_a_long_start_each_try_a_few_names() {
+        // All share 31 characters; or they do in pairs, and all share what a number leaves.
+        let alike = |n: usize| format!("{}{n}", "x".repeat(31));
+        let in_pairs = |n: usize| format!("{}{:04}{n}", "x".repeat(27), n / 2);
+        for value in [alike, in_pairs] {
+            let mut names = SheetNames::default();
+            NAMES_TRIED.set(0);
+            let given: HashSet<String> = (0..2000).map(|n| names.claim(&value(n), 1)).collect();
+            assert_eq!(given.len(), 2000);
+            assert!(NAMES_TRIED.get() < 10 * 2000, "{} names were tried", NAMES_TRIED.get());
+        }
+    }
 
     #[test]
     fn awkward_values_get_legal_and_distinct_names() {
