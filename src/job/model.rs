@@ -140,6 +140,8 @@ pub struct Link {
     pub header: Option<Header>,
     /// The character between fields. By default it is detected.
     pub delimiter: Option<String>,
+    /// The character around a field that holds the delimiter; empty if quotes are part of the values.
+    pub quote: Option<String>,
     /// Lines to skip above the header. By default titles are detected.
     pub skip_rows: Option<u64>,
     /// The decimal mark. By default it is detected.

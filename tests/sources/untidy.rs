@@ -203,6 +203,44 @@ fn ragged_rows_are_faults_on_their_own_line() {
 }
 
 #[test]
+fn a_row_that_alone_has_a_field_too_many_is_ragged_even_if_that_field_is_empty() {
+    for (content, fields) in [
+        ("id,company,town,note\n1,Mill Co,Leeds,\n2,Dock, Sons,Derby,\n", 5),
+        ("id,company,town,note\n1,Mill Co,Leeds,new\n2,Dock,Sons,,\n", 5),
+        ("id,company,town,note\n1,Mill Co,Leeds,,\n2,Dock, Sons,Derby,,\n", 6),
+        ("id,company,town,note,\n1,Mill Co,Leeds,new,\n2,Dock, Sons,Derby,old,\n", 5),
+        ("id;price;qty;rest\n1;5;2;\n2;1;200;3;\n", 5),
+    ] {
+        let expected = format!("3: the row has {fields} fields but the table has 4 columns");
+        assert_eq!(csv(content, "").faults, [expected], "{content}");
+    }
+    let late = format!("id,company,note\n{}2,Dock, Sons,\n", "1,Mill Co,\n".repeat(30_000));
+    assert_eq!(csv(late, "").faults, ["30002: the row has 4 fields but the table has 3 columns"]);
+    check(&[
+        ("id,town\n1,Leeds,\n2,Derby,\n", "", "id|town / 1|'Leeds' / 2|'Derby'", ""),
+        ("town,n\nLeeds,1\nDerby,2,\n", "", "town|n / 'Leeds'|1 / 'Derby'|2", ""),
+    ]);
+}
+
+#[test]
+fn stray_quotes_never_join_rows_in_silence() {
+    let rows = "id,item,qty\n1,\"Heritage bowl,3\n2,Cup,4\n3,Ruler 12\",5\n4,Pen,6\n";
+    let words = "item,kind\n\"Heritage bowl,china\nCup,china\nRuler,12\"\nPen,steel\n";
+    for content in [rows.to_owned(), rows.replace(',', "\t"), rows.replace(',', ";"), words.to_owned()] {
+        let faults = csv(&content, "").faults;
+        assert!(faults.len() == 1 && faults[0].contains("on line 2 and one on line 4"), "{faults:?}");
+        assert_eq!(csv(&content, "quote = ''").lines.len(), 5);
+        assert_eq!(csv(&content, "quote = '\"'").lines.len(), 3);
+    }
+    assert_eq!(csv(rows, "quote = ''").lines[1], "1|'\"Heritage bowl'|3");
+    assert_eq!(csv("a\tb\tc\nx\ty\tz\n\"Bowl\t12\"\tz\n", "").faults.len(), 1);
+    check(&[
+        ("id,to\n1,\"High St\nLeeds,UK\"\n", "", "id|to / 1|'High St\nLeeds,UK'", ""),
+        ("who,to\nAl,\"High St\nLeeds, UK\"\n", "", "who|to / 'Al'|'High St\nLeeds, UK'", ""),
+    ]);
+}
+
+#[test]
 fn damage_is_an_error_that_names_its_line() {
     for (content, words) in [
         (&b"a,b\n1,2\n3,\"x\n4,y\n"[..], "the quote that opens on line 3 is not closed"),

@@ -25,8 +25,9 @@ impl RecordEnds {
 impl Boundaries for RecordEnds {
     fn advance(&mut self, bytes: &[u8]) -> usize {
         while self.at < bytes.len() {
-            if self.open_quote.is_some() {
-                let close = closing_quote(bytes, self.at).map_or(bytes.len(), |(close, _)| close);
+            if let Some(open) = self.open_quote {
+                let close =
+                    closing_quote(bytes, self.at, bytes[open]).map_or(bytes.len(), |(close, _)| close);
                 // A quote in the last place may be the first of a pair.
                 if close + 1 >= bytes.len() {
                     self.at = close;
@@ -34,7 +35,8 @@ impl Boundaries for RecordEnds {
                 }
                 self.at = close + 1;
             }
-            let quote = memchr::memchr(b'"', &bytes[self.at..]).map_or(bytes.len(), |quote| self.at + quote);
+            let next = self.dialect.quote.and_then(|quote| memchr::memchr(quote, &bytes[self.at..]));
+            let quote = next.map_or(bytes.len(), |quote| self.at + quote);
             if let Some(end) = memchr::memrchr2(b'\n', b'\r', &bytes[self.at..quote]) {
                 self.end = self.at + end + 1;
             }
@@ -64,7 +66,7 @@ mod tests {
 
     type Parsed = Vec<Result<(u64, Vec<String>), u64>>;
 
-    const DIALECT: Dialect = Dialect { delimiter: Some(b','), padded: false };
+    const DIALECT: Dialect = Dialect { delimiter: Some(b','), padded: false, quote: Some(b'"') };
 
     fn parse(text: &str, line: u64, parsed: &mut Parsed) {
         let mut records = Records::new(text, line, DIALECT);

@@ -1,5 +1,6 @@
 //! Where a delimited file's table is and what its columns are called.
 
+use super::damage::Usual;
 use super::records::{Dialect, Record, Records, reach};
 use super::sniff::{DELIMITERS, Head, Line, Start};
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
@@ -15,6 +16,9 @@ const HEAD_BYTES: usize = 4 << 20;
 
 pub struct Layout {
     pub dialect: Dialect,
+    pub usual: Usual,
+    /// Whether the job says which quote the file has, so that none is doubted.
+    trusts_quotes: bool,
     /// The header's text for each field, which may be empty.
     pub header: Vec<String>,
     /// The header's line, if it has several names: a record that equals it is no record.
@@ -43,7 +47,8 @@ impl Layout {
             None if link.skip_rows.is_some() || header_rows != 1 => Start::First,
             None => Start::PastTitles,
         };
-        let (head, length) = read_head(text, wanted, delimiter, start)?;
+        let quote = link.quote.as_deref().map_or(Ok(Some(b'"')), parse_quote)?;
+        let (head, length) = read_head(text, wanted, delimiter, quote, start)?;
         let place = text.place(0);
         check_head(&head, &text.buffer()[..length], link, &place)?;
 
@@ -55,8 +60,11 @@ impl Layout {
             .unwrap_or(0);
         check_width(width).map_err(|error| error.at(place.clone()))?;
         let table_line = head.table().first().map_or(text.line(), |line| line.span.start);
+        let records: Vec<&[String]> = body.iter().map(|line| line.fields.as_slice()).collect();
         let layout = Layout {
             dialect: head.dialect,
+            usual: Usual::of(width, &records),
+            trusts_quotes: link.quote.is_some(),
             header: (0..width).map(|column| joined(header, column)).collect(),
             header_line: header
                 .first()
@@ -84,11 +92,17 @@ impl Layout {
         self.header_line.as_deref() == Some(record.raw.strip_prefix('\u{FEFF}').unwrap_or(record.raw))
     }
 
+    /// Whether stray quotes have made one record of several.
+    #[inline]
+    pub fn is_joined_by_quotes(&self, record: &Record) -> bool {
+        self.usual.is_joined_by_quotes(record, &self.dialect) && !self.trusts_quotes
+    }
+
     /// Another delimiter that makes a whole record of what this one leaves in one field.
     pub fn rival_delimiter(&self, record: &Record, width: usize) -> Option<char> {
         let splits = |&delimiter: &u8| {
             let mut records =
-                Records::new(record.raw, 1, Dialect { delimiter: Some(delimiter), padded: false });
+                Records::new(record.raw, 1, Dialect { delimiter: Some(delimiter), ..self.dialect });
             matches!(records.read(), Ok(Some(other)) if other.fields.len() == width && reach(other.fields) > 1)
         };
         let rivals = DELIMITERS
@@ -99,13 +113,19 @@ impl Layout {
 }
 
 /// Reads `wanted` lines, and more if they hold no record.
-fn read_head(text: &mut Text, mut wanted: u64, delimiter: Option<u8>, start: Start) -> Result<(Head, usize)> {
+fn read_head(
+    text: &mut Text,
+    mut wanted: u64,
+    delimiter: Option<u8>,
+    quote: Option<u8>,
+    start: Start,
+) -> Result<(Head, usize)> {
     loop {
         let length = text.measure_lines(wanted, HEAD_BYTES)?;
         let lines = &text.buffer()[..length];
         let head = match delimiter {
-            Some(_) => Head::new(lines, text.line(), delimiter, start),
-            None => Head::detect(lines, text.line(), start),
+            Some(_) => Head::new(lines, text.line(), delimiter, quote, start),
+            None => Head::detect(lines, text.line(), quote, start),
         };
         let is_all = text.has_ended() && length == text.buffer().len();
         if !is_all && length + 4 > HEAD_BYTES && head.table().len() == 1 && !lines.contains(['\n', '\r']) {
@@ -161,6 +181,16 @@ fn parse_delimiter(text: &str) -> Result<u8> {
         _ => Err(Error::invalid(format!("{} cannot be a delimiter", quoted(text)))
             .key("delimiter")
             .hint("use \"tab\" or one ASCII character other than a quote or a line end")),
+    }
+}
+
+fn parse_quote(text: &str) -> Result<Option<u8>> {
+    match text.as_bytes() {
+        [] => Ok(None),
+        &[byte] if byte.is_ascii_punctuation() => Ok(Some(byte)),
+        _ => Err(Error::invalid(format!("{} cannot be a quote", quoted(text)))
+            .key("quote")
+            .hint("use one ASCII punctuation mark, or \"\" for none")),
     }
 }
 

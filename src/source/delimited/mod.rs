@@ -4,6 +4,7 @@
 //! pieces at record boundaries and parses them on all cores.
 
 mod boundaries;
+mod damage;
 mod layout;
 mod parser;
 mod records;

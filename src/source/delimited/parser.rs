@@ -86,7 +86,9 @@ impl Parser {
             if is_blank && !self.keeps_blank_rows {
                 continue;
             }
-            if record.fields.len() != self.readers.len() && !is_blank {
+            if self.layout.is_joined_by_quotes(&record) {
+                note_joined(&record, &mut parsed);
+            } else if record.fields.len() != self.readers.len() && !is_blank {
                 self.note_ragged(&record, &mut parsed);
             }
             self.push(&record, &mut parsed, &mut scratch);
@@ -127,7 +129,11 @@ impl Parser {
 
     #[cold]
     fn note_ragged(&self, record: &Record, parsed: &mut Parsed) {
-        let (width, fields) = (self.readers.len(), reach(record.fields));
+        let width = self.readers.len();
+        let mut fields = reach(record.fields);
+        if fields <= width && self.layout.usual.is_exceeded_by(record) {
+            fields = record.fields.len();
+        }
         let (reason, hint) = if fields > width {
             let reason = format!(
                 "the row has {} but the table has {}",
@@ -152,7 +158,24 @@ impl Parser {
             }
             return;
         };
-        let (row, value) = (Some(parsed.batch.rows.len()), record.raw.to_owned());
-        parsed.batch.faults.push(Fault { row, column: None, value, reason, hint: Some(hint.to_owned()) });
+        parsed.fault(record, reason, hint);
+    }
+}
+
+#[cold]
+fn note_joined(record: &Record, parsed: &mut Parsed) {
+    let reason = format!(
+        "a quote on line {} and one on line {} make one value of what looks like several",
+        record.line, record.last_line
+    );
+    let hint = "set quote = \"\" if quotes are part of the values, or quote = '\"' if this is one value";
+    parsed.fault(record, reason, hint);
+}
+
+impl Parsed {
+    /// Marks the record that is about to be added as one that cannot be written.
+    fn fault(&mut self, record: &Record, reason: String, hint: &str) {
+        let (row, value) = (Some(self.batch.rows.len()), record.raw.to_owned());
+        self.batch.faults.push(Fault { row, column: None, value, reason, hint: Some(hint.to_owned()) });
     }
 }

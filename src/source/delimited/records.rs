@@ -10,6 +10,8 @@ pub struct Dialect {
     pub delimiter: Option<u8>,
     /// Whether fields have spaces around them that are not part of the value: `a, b, c`.
     pub padded: bool,
+    /// The ASCII character around a field that holds delimiters or line ends, if there is one.
+    pub quote: Option<u8>,
 }
 
 impl Dialect {
@@ -30,25 +32,27 @@ impl Dialect {
 #[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
     pub raw: &'a str,
-    /// Whether `raw` has doubled quotes.
-    escaped: bool,
+    /// The quote that is doubled in `raw`, if one is.
+    doubled: Option<u8>,
 }
 
 impl<'a> Field<'a> {
     /// Its value.
     #[inline]
     pub fn text(&self, scratch: &'a mut String) -> &'a str {
-        if !self.escaped {
-            return self.raw;
-        }
+        let Some(doubled) = self.doubled else { return self.raw };
         scratch.clear();
         let mut from = 0;
-        for quote in memchr::memchr_iter(b'"', self.raw.as_bytes()).step_by(2) {
+        for quote in memchr::memchr_iter(doubled, self.raw.as_bytes()).step_by(2) {
             scratch.push_str(&self.raw[from..=quote]);
             from = quote + 2;
         }
         scratch.push_str(&self.raw[from..]);
         scratch
+    }
+
+    pub fn is_escaped(&self) -> bool {
+        self.doubled.is_some()
     }
 
     #[inline]
@@ -72,7 +76,10 @@ impl Unclosed {
     pub fn error(self, file: &str) -> Error {
         Error::failed(format!("the quote that opens on line {} is not closed", self.line))
             .at(Place::file(file).row(self.line))
-            .hint("close it at the end of its field, and write a quote inside a quoted field twice")
+            .hint(
+                "close it at the end of its field, and write a quote inside a quoted field twice; \
+                 or set quote = \"\" if quotes are part of the values",
+            )
     }
 }
 
@@ -80,6 +87,7 @@ impl Unclosed {
 pub struct Record<'a, 'f> {
     /// The line that it starts on.
     pub line: u64,
+    pub last_line: u64,
     /// Its text, without the line end.
     pub raw: &'a str,
     pub fields: &'f [Field<'a>],
@@ -109,15 +117,17 @@ impl<'a> Records<'a> {
             return Ok(None);
         }
         self.fields.clear();
+        let quote = self.dialect.quote.unwrap_or(b' ');
         let mut at = start;
         let end = loop {
-            let end = if matches!(bytes.get(at), Some(b'"' | b' ')) || self.dialect.padded {
-                self.dressed_field(at)?
-            } else {
-                let end = field_end(bytes, at, stop);
-                self.fields.push(Field { raw: &self.text[at..end], escaped: false });
-                end
-            };
+            let end =
+                if bytes.get(at).is_some_and(|&byte| byte == quote || byte == b' ') || self.dialect.padded {
+                    self.dressed_field(at)?
+                } else {
+                    let end = field_end(bytes, at, stop);
+                    self.fields.push(Field { raw: &self.text[at..end], doubled: None });
+                    end
+                };
             at = end + 1;
             if matches!(bytes.get(end), None | Some(b'\n' | b'\r')) {
                 break end;
@@ -125,7 +135,7 @@ impl<'a> Records<'a> {
         };
         self.at = at + usize::from(bytes[end..].starts_with(b"\r\n"));
         self.line += 1;
-        Ok(Some(Record { line, raw: &self.text[start..end], fields: &self.fields }))
+        Ok(Some(Record { line, last_line: self.line - 1, raw: &self.text[start..end], fields: &self.fields }))
     }
 
     /// Takes a field that may have quotes or spaces around it, and gives its end.
@@ -134,16 +144,16 @@ impl<'a> Records<'a> {
         let past_padding =
             |at: usize| at + bytes[at..].iter().take_while(|&&byte| dialect.is_padding(byte)).count();
         let mut at = past_padding(start);
-        if bytes.get(at) == Some(&b'"') {
+        if let Some(quote) = dialect.quote.filter(|quote| bytes.get(at) == Some(quote)) {
             let (open, unclosed) = (at + 1, Unclosed { line: self.line });
-            let (close, escaped) = closing_quote(bytes, open).ok_or(unclosed)?;
+            let (close, escaped) = closing_quote(bytes, open, quote).ok_or(unclosed)?;
             let raw = &self.text[open..close];
             at = past_padding(close + 1);
             if bytes.get(at).is_none_or(|&byte| matches!(byte, b'\n' | b'\r') || byte == dialect.stop()) {
                 if memchr::memchr2(b'\n', b'\r', raw.as_bytes()).is_some() {
                     self.line += line_ends(raw);
                 }
-                self.fields.push(Field { raw, escaped });
+                self.fields.push(Field { raw, doubled: escaped.then_some(quote) });
                 return Ok(at);
             }
             // `"Hi" she said` is a value. But a quote that ran over other fields was left open,
@@ -156,18 +166,18 @@ impl<'a> Records<'a> {
         let end = field_end(bytes, at, dialect.stop());
         let raw = &self.text[start..end];
         self.fields
-            .push(Field { raw: if dialect.padded { raw.trim_matches(' ') } else { raw }, escaped: false });
+            .push(Field { raw: if dialect.padded { raw.trim_matches(' ') } else { raw }, doubled: None });
         Ok(end)
     }
 }
 
 /// The first quote from `at` that is not doubled, and whether any before it were.
 #[inline]
-pub fn closing_quote(bytes: &[u8], mut at: usize) -> Option<(usize, bool)> {
+pub fn closing_quote(bytes: &[u8], mut at: usize, quote: u8) -> Option<(usize, bool)> {
     let mut escaped = false;
     loop {
-        at += memchr::memchr(b'"', &bytes[at..])?;
-        if bytes.get(at + 1) != Some(&b'"') {
+        at += memchr::memchr(quote, &bytes[at..])?;
+        if bytes.get(at + 1) != Some(&quote) {
             return Some((at, escaped));
         }
         (at, escaped) = (at + 2, true);

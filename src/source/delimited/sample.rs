@@ -59,7 +59,8 @@ pub fn take(
     let walked = walk(text, layout, burst.is_some(), |record| {
         // A row that is too long has values in the wrong columns, and a line with no delimiter is a
         // footnote or a fault. Neither may set a type.
-        if reach(record.fields) > roles.len() || record.fields.len() == 1 && roles.len() > 1 {
+        let is_too_long = reach(record.fields) > roles.len() || layout.usual.is_exceeded_by(record);
+        if is_too_long || record.fields.len() == 1 && roles.len() > 1 {
             return ControlFlow::Continue(());
         }
         records += 1;

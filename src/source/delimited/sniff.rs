@@ -59,8 +59,8 @@ pub enum Start<'a> {
 
 impl Head {
     /// Splits `text`, which starts on `line`, as far as it can be split.
-    pub fn new(text: &str, line: u64, delimiter: Option<u8>, start: Start) -> Self {
-        let dialect = Dialect { delimiter, padded: false };
+    pub fn new(text: &str, line: u64, delimiter: Option<u8>, quote: Option<u8>, start: Start) -> Self {
+        let dialect = Dialect { delimiter, padded: false, quote };
         let (mut records, mut lines, mut strays) = (Records::new(text, line, dialect), Vec::new(), 0);
         while let Ok(Some(record)) = records.read() {
             let (line, reach) = (record.line, reach(record.fields));
@@ -99,10 +99,10 @@ impl Head {
     }
 
     /// Splits `text` with the delimiter that makes the most regular table of it.
-    pub fn detect(text: &str, line: u64, start: Start) -> Self {
+    pub fn detect(text: &str, line: u64, quote: Option<u8>, start: Start) -> Self {
         let present = DELIMITERS.into_iter().filter(|&delimiter| text.as_bytes().contains(&delimiter));
         let mut heads: Vec<Head> =
-            present.map(|delimiter| Head::new(text, line, Some(delimiter), start)).collect();
+            present.map(|delimiter| Head::new(text, line, Some(delimiter), quote, start)).collect();
         let best = heads.iter().map(Head::score).max().unwrap_or(0);
         heads.retain(|head| best > 0 && head.score() == best);
         if heads.len() > 1 {
@@ -113,7 +113,7 @@ impl Head {
         let mut heads = heads.into_iter();
         match heads.next() {
             Some(head) => Head { rival: heads.next().and_then(|rival| rival.dialect.delimiter), ..head },
-            None => Head::new(text, line, None, start),
+            None => Head::new(text, line, None, quote, start),
         }
     }
 

@@ -152,6 +152,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
     (Page::Reading, "", &[
         ("link.header", "Header rows", |facts| TEXT(facts) || WORKBOOK(facts)),
         ("link.delimiter", "Separator", TEXT),
+        ("link.quote", "Quote", TEXT),
         ("link.skip_rows", "Lines to skip", TEXT),
         ("link.decimal", "Decimal mark", TEXT),
         ("link.date_order", "Date order", TEXT),
