@@ -4,6 +4,7 @@ mod batch;
 mod building;
 mod database;
 mod delimited;
+mod encoding;
 mod held;
 mod input;
 mod inspection;

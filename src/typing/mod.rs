@@ -14,7 +14,7 @@ mod tally;
 
 pub use convert::convert;
 pub use date::{read_duration, read_iso, read_time};
-pub use number::{currency, fits_a_float, push_float};
+pub use number::{are_several_currencies, currency, fits_a_float, push_float};
 pub use reader::{Reader, Reading, is_typed};
 pub use spelling::{Habit, Spelling, Witness};
 pub use survey::{Role, Survey, Typed, Verdict};

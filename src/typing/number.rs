@@ -145,6 +145,18 @@ pub fn currency(text: &str) -> Option<&'static str> {
     Some(SAME.iter().find(|(sign, _)| *sign == name).map_or(name, |(_, code)| code))
 }
 
+/// Whether the units of some number formats name more than one currency, by signs or by codes.
+pub fn are_several_currencies<'a>(units: impl Iterator<Item = &'a str>) -> bool {
+    let is_code = |unit: &str| unit.len() == 3 && unit.bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_sign =
+        |unit: &str| unit.contains(|c| matches!(c, '$' | '¢'..='¥' | '₠'..='⃀' | '￥' | '円' | '元'));
+    let mut currencies = units.filter_map(|unit| {
+        currency(&format!("1 {unit}")).or((is_code(unit) || is_sign(unit)).then_some(unit))
+    });
+    let first = currencies.next();
+    currencies.any(|other| Some(other) != first)
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {
     None,

@@ -59,3 +59,27 @@ fn a_file_that_is_damaged_far_down_is_rejected_whole() {
         ]
     );
 }
+
+#[test]
+fn a_file_must_have_each_listed_column_that_is_not_optional() {
+    let files = [("a.csv", "id,qty\n1,5\n"), ("b.csv", "ID,other\n2,x\n"), ("c.csv", "")];
+    for columns in ["['id', 'QTY']", "['*', { name = 'n', column = 2 }]"] {
+        let keys = format!("source = '*.csv'\ncolumns = {columns}");
+        let error = Table::of(&Sandbox::with(&files), &keys).unwrap_err();
+        assert_eq!(error.to_string(), "b.csv: it has no column \"qty\", which columns lists");
+        assert!(error.hint.as_ref().unwrap().contains("optional = true"));
+    }
+    let rejected = joined(&files, "columns = ['qty', '*']\non_error = 'reject'");
+    assert_eq!((rejected.text().as_str(), rejected.faults.len()), ("id|qty / 1|5", 1));
+    let optional = joined(&files, "columns = ['id', { name = 'qty', optional = true }]");
+    assert_eq!(optional.text(), "id|qty|other / 1|5| / 2||'x'");
+}
+
+#[test]
+fn text_can_be_in_a_code_page_of_dos() {
+    let read = |bytes: &[u8], name| Table::of_file("in.csv", bytes, &format!("encoding = '{name}'"));
+    assert_eq!(read(b"town\nK\x94ln \x9B\n", "cp850").unwrap().text(), "town / 'Köln ø'");
+    assert_eq!(read(b"town\nK\x94ln \x9B\n", "IBM437").unwrap().text(), "town / 'Köln ¢'");
+    assert_eq!(read("\u{FEFF}town\nKöln\n".as_bytes(), "cp850").unwrap().text(), "town / 'Köln'");
+    assert!(read(b"a\n", "cp9").unwrap_err().message.contains("not an encoding"));
+}

@@ -159,3 +159,14 @@ fn a_written_column_has_the_type_that_holds_all_its_values() {
         assert_eq!(profile.warnings(&columns).first().map_or("", |warning| warning.code.as_str()), code);
     }
 }
+
+/// The file is PyArrow's, with `write_page_checksum`: this crate's writer stores none.
+#[test]
+fn a_flipped_bit_in_a_page_with_a_checksum_is_an_error() {
+    let mut bytes = include_bytes!("data/checksummed.parquet").to_vec();
+    assert_eq!(read(bytes.clone()).text(), "n / 73588229205");
+    let value = bytes.windows(5).position(|bytes| bytes == b"\x55\x44\x33\x22\x11").unwrap();
+    bytes[value] ^= 1;
+    let message = Table::of_file("in.parquet", bytes, "").unwrap_err().to_string();
+    assert!(message.contains("checksum"), "{message}");
+}

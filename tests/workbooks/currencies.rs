@@ -31,7 +31,7 @@ fn a_currency_goes_on_only_if_the_whole_column_has_it() {
     let euros = amounts(&[(1, "€")]);
     assert!(converted(&[euros.clone(), euros.clone()]).0);
     let (has_euros, said) = converted(&[amounts(&[(500, "€"), (1, "£")])]);
-    assert!(!has_euros && said.contains("column price: its formats show several units (€, £)"), "{said}");
+    assert!(!has_euros && said.contains("column price: \"5 €\" is written as text"), "{said}");
     let (has_euros, said) = converted(&[euros.clone(), amounts(&[(1, "£")]), euros]);
     assert!(!has_euros && said.contains("in1.xlsx, column price: its format shows £"), "{said}");
 }
@@ -50,4 +50,16 @@ fn a_mixed_column_has_its_currencies_as_text() {
         row("CHF")
     ));
     assert_eq!(table(&book, as_text), "price/5 EUR/5 CHF");
+}
+
+#[test]
+fn amounts_in_several_currencies_keep_them_by_default() {
+    assert_eq!(table(&amounts(&[(1, "€"), (1, "£")]), ""), "price/5 €/5 £");
+    assert_eq!(table(&amounts(&[(1, "€"), (1, "EUR")]), ""), "price/5/5");
+    let sandbox = Sandbox::default();
+    sandbox.write("1.xlsx", amounts(&[(1, "€")]));
+    sandbox.write("2.xlsx", amounts(&[(1, "NZD")]));
+    sandbox.write("3.xlsx", amounts(&[(1, "€"), (1, "£")]));
+    let outcome = crate::extract_as("csv", &sandbox, "*.xlsx", "");
+    assert_eq!(crate::lines(outcome), "price/5 €/5 NZD/5 €/5 £");
 }

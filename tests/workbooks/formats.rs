@@ -67,14 +67,44 @@ fn xls_formulas_read_as_xlsx_stores_them() {
     assert_eq!([table(STOCK[0].1, keys), table(STOCK[1].1, keys)], [expected; 2]);
 }
 
+/// An `.xls` stream of before Excel 97, with a header of two bytes over 1.5.
+fn bare_stream(code_page: Option<u16>, header: &[u8; 2]) -> Vec<u8> {
+    let mut book = b"\x09\x08\x08\x00\x00\x00\x10\x00\x00\x00\x00\x00".to_vec();
+    if let Some(number) = code_page {
+        book.extend([&b"\x42\x00\x02\x00"[..], &number.to_le_bytes()].concat());
+    }
+    book.extend([&b"\x04\x02\x0A\x00\x00\x00\x00\x00\x00\x00\x02\x00"[..], header].concat());
+    book.extend([&b"\x03\x02\x0E\x00\x01\x00\x00\x00\x00\x00"[..], &1.5_f64.to_le_bytes()].concat());
+    book.extend(b"\x0A\x00\x00\x00");
+    book
+}
+
 #[test]
 fn a_bare_xls_stream_is_one_sheet() {
-    let label = b"\x04\x02\x0A\x00\x00\x00\x00\x00\x00\x00\x02\x00\xE9a";
-    let number = [&b"\x03\x02\x0E\x00\x01\x00\x00\x00\x00\x00"[..], &1.5_f64.to_le_bytes()].concat();
-    let book =
-        [&b"\x09\x08\x08\x00\x00\x00\x10\x00\x00\x00\x00\x00"[..], label, &number, b"\x0A\x00\x00\x00"]
-            .concat();
-    assert_eq!(table(&book, ""), "éa/1.5");
+    assert_eq!(table(&bare_stream(Some(1252), b"\xE9a"), ""), "éa/1.5");
+}
+
+#[test]
+fn an_old_xls_is_read_in_its_code_page_or_asks_for_one() {
+    assert_eq!(table(&bare_stream(Some(437), b"\x94\x9B"), ""), "ö¢/1.5");
+    assert_eq!(table(&bare_stream(Some(850), b"\x94\x9B"), ""), "öø/1.5");
+    assert_eq!(table(&bare_stream(None, b"id"), ""), "id/1.5");
+    for code_page in [None, Some(1200), Some(4711)] {
+        let book = bare_stream(code_page, b"\xC8\xC4");
+        extract(&book, "").exits(1, &["book.xlsx", "set encoding"]);
+        assert_eq!(table(&book, "encoding = 'windows-1251'"), "ИД/1.5");
+    }
+    assert_eq!(table(&bare_stream(Some(1252), b"\xC8\xC4"), "encoding = 'cp1251'"), "ИД/1.5");
+}
+
+#[test]
+fn every_sheet_must_have_the_listed_columns() {
+    let book = crate::make::book(&[("Jan", "id,qty/1,5"), ("Feb", "id,note/2,x")]);
+    extract(&book, "range = '*'\ncolumns = ['id', 'qty']").exits(1, &["sheet Feb", "no column \"qty\""]);
+    assert_eq!(
+        table(&book, "range = '*'\ncolumns = ['id', { name = 'qty', optional = true }]"),
+        "id,qty/1,5/2,"
+    );
 }
 
 #[test]

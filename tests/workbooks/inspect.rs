@@ -45,3 +45,18 @@ fn any_other_source_shows_its_one_table() {
     assert_eq!(sandbox.pipe(&["inspect", "-", "--json"], "a\n1\n2\n").ok().json()["records"], 2);
     sandbox.run(&["inspect", "missing.xlsx"]).exits(1, &["missing.xlsx"]);
 }
+
+#[test]
+fn each_of_many_sheets_shows_its_own_table_and_names() {
+    let names: Vec<String> = (0..300).map(|number| format!("Day {number}")).collect();
+    let sheets: Vec<_> = names.iter().map(|name| (name.as_str(), "a,b/1,2")).collect();
+    let sandbox = Sandbox::default();
+    let named = |workbook: &mut rust_xlsxwriter::Workbook| {
+        workbook.define_name("Last", "='DAY 299'!$B$1:$B$2").unwrap();
+    };
+    sandbox.write("a.xlsx", crate::make::book_with(&sheets, named));
+    let found = sandbox.run(&["inspect", "a.xlsx", "--json"]).ok().json();
+    assert_eq!(found["sheets"][298]["suggested"], json!([]));
+    assert_eq!(found["sheets"][299]["range"], "'Day 299'!A1:B2");
+    assert_eq!(found["sheets"][299]["suggested"][0]["range"], "Last");
+}

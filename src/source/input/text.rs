@@ -4,10 +4,11 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding};
+use encoding_rs::{Decoder, DecoderResult};
 
 use crate::diagnostic::{Error, Place, Result};
 use crate::parallel::Cancel;
+use crate::source::encoding::Encoding;
 
 /// The bytes asked for at a time, which is about the size of a piece.
 const READ: usize = 192 << 10;
@@ -26,7 +27,9 @@ const NOT_TEXT: [(&[u8], &str, &str); 3] = [
 /// Text that is read into a buffer at the back and taken off at the front.
 pub struct Text {
     bytes: Box<dyn BufRead + Send>,
-    decoder: Decoder,
+    encoding: Encoding,
+    /// What a character that lies across two reads needs. DOS has no such characters.
+    decoder: Option<Decoder>,
     stored_bytes: Arc<AtomicU64>,
     buffer: String,
     line: u64,
@@ -57,11 +60,7 @@ impl Text {
         encoding: Option<&str>,
         cancel: Cancel,
     ) -> Result<Self> {
-        let name = encoding.unwrap_or("utf-8");
-        let encoding = Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
-            let hint = "use a name such as utf-8, utf-16le, windows-1252 or shift_jis";
-            Error::invalid(format!("{name} is not an encoding")).key("encoding").hint(hint)
-        })?;
+        let named = encoding.map_or(Ok(Encoding::UTF_8), Encoding::named)?;
         let stored_bytes = Arc::default();
         let mut stored = BufReader::with_capacity(READ, Counted(bytes, Arc::clone(&stored_bytes)));
         let start = stored.fill_buf().map_err(|error| Error::io("read", &label, &error))?;
@@ -69,14 +68,29 @@ impl Text {
             let error = Error::failed(format!("this is not text: it is {what}"));
             return Err(error.at(Place::file(&label)).key("format").hint(*hint));
         }
+        let encoding =
+            encoding_rs::Encoding::for_bom(start).map_or(named, |(marked, _)| Encoding::Web(marked));
         let is_gzip = start.starts_with(b"\x1F\x8B");
         let bytes: Box<dyn BufRead + Send> = if is_gzip {
             Box::new(BufReader::with_capacity(READ, flate2::bufread::MultiGzDecoder::new(stored)))
         } else {
             Box::new(stored)
         };
-        let decoder = encoding.new_decoder();
-        Ok(Text { bytes, decoder, stored_bytes, buffer: String::new(), line: 1, ended: false, label, cancel })
+        let decoder = match encoding {
+            Encoding::Web(encoding) => Some(encoding.new_decoder()),
+            Encoding::Dos(_) => None,
+        };
+        Ok(Text {
+            bytes,
+            encoding,
+            decoder,
+            stored_bytes,
+            buffer: String::new(),
+            line: 1,
+            ended: false,
+            label,
+            cancel,
+        })
     }
 
     /// What has been read and not taken.
@@ -119,9 +133,14 @@ impl Text {
         let length = bytes.len();
         self.ended = length == 0;
         loop {
+            let Some(decoder) = &mut self.decoder else {
+                let Some(text) = self.encoding.decode(bytes) else { return Err(self.undecodable()) };
+                self.buffer.push_str(&text);
+                break;
+            };
             self.buffer.reserve(bytes.len() + 16);
             let (result, read) =
-                self.decoder.decode_to_string_without_replacement(bytes, &mut self.buffer, self.ended);
+                decoder.decode_to_string_without_replacement(bytes, &mut self.buffer, self.ended);
             bytes = &bytes[read..];
             match result {
                 DecoderResult::InputEmpty => break,
@@ -135,8 +154,7 @@ impl Text {
 
     fn undecodable(&self) -> Error {
         let place = self.place(self.buffer.len());
-        let message =
-            format!("line {} is not valid {}", place.row.unwrap_or(1), self.decoder.encoding().name());
+        let message = format!("line {} is not valid {}", place.row.unwrap_or(1), self.encoding.name());
         Error::failed(message)
             .at(Place { row: None, ..place })
             .key("encoding")

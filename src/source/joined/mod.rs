@@ -1,5 +1,6 @@
 //! Several files read as one table, in their order.
 
+mod listed;
 mod table;
 
 use std::collections::VecDeque;
@@ -17,6 +18,7 @@ use crate::parallel::Ordered;
 use crate::spill::Spool;
 use crate::store::Entry;
 use crate::table::Column;
+pub use listed::Listed;
 pub use table::{Places, Table};
 
 /// How many files are started before their turn, and how many batches of each are read.
@@ -110,6 +112,15 @@ impl Joined {
     pub fn open(entries: &[Entry], request: &Request) -> Result<Self> {
         let entries = if request.glance { &entries[..entries.len().min(FILES_AT_A_GLANCE)] } else { entries };
         let mut known = look_at_all(entries, request)?;
+        let listed = Listed::among(request.link(), known.iter().flatten().map(Known::columns));
+        for (file, entry) in known.iter_mut().zip(entries) {
+            if let Ok(Err(error)) = file.as_ref().map(|file| listed.check(file.columns())) {
+                *file = Err(set_aside(error.at(Place::file(&entry.label)), request)?);
+            }
+        }
+        if let Some(Err(error)) = known.first().filter(|_| known.iter().all(Result::is_err)) {
+            return Err(error.clone());
+        }
         let delimited = known.iter_mut().filter_map(|known| match known {
             Ok(Known::Delimited(file)) => Some(file.as_mut()),
             _ => None,
@@ -154,8 +165,7 @@ impl Joined {
     }
 }
 
-/// Opens every file, several at a time. An unreadable one is an error here unless it can be
-/// rejected and some other can be read.
+/// Opens every file, several at a time. An unreadable one is an error here unless it can be rejected.
 fn look_at_all(entries: &[Entry], request: &Request) -> Result<Vec<Result<Known>>> {
     let (mut queue, mut known) = (Ordered::default(), Vec::new());
     for (index, entry) in entries.iter().enumerate() {
@@ -163,19 +173,21 @@ fn look_at_all(entries: &[Entry], request: &Request) -> Result<Vec<Result<Known>
         queue.push(move || Known::look_at(&entry, &request, index < FILES_AHEAD));
     }
     while let Some(file) = queue.pop() {
-        match file {
-            Err(error)
-                if error.cause == Cause::Failed && !can_reject(&error, request) && entries.len() > 1 =>
-            {
-                return Err(error.rejectable("files"));
-            }
-            Err(error) if !can_reject(&error, request) => return Err(error),
-            file => known.push(file),
-        }
+        known.push(match file {
+            Err(error) if entries.len() == 1 => return Err(error),
+            Err(error) => Err(set_aside(error, request)?),
+            file => file,
+        });
     }
-    match known.first() {
-        Some(Err(error)) if known.iter().all(Result::is_err) => Err(error.clone()),
-        _ => Ok(known),
+    Ok(known)
+}
+
+/// The error to reject a file with; or, if the link rejects none, the error that stops it.
+fn set_aside(error: Error, request: &Request) -> Result<Error> {
+    match error.cause {
+        _ if can_reject(&error, request) => Ok(error),
+        Cause::Failed => Err(error.rejectable("files")),
+        _ => Err(error),
     }
 }
 

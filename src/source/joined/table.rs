@@ -8,6 +8,7 @@ use crate::diagnostic::{Code, Place, Warning};
 use crate::source::Batch;
 use crate::table::{Cell, Column, Kind, Rows, name_key, number_format};
 use crate::text::listed;
+use crate::typing::are_several_currencies;
 
 /// What columns are matched by: a name, or for a metadata column the entry that asked for it.
 #[derive(PartialEq, Eq, Hash)]
@@ -53,8 +54,11 @@ impl Table {
         known.format.take_if(|_| !*agree);
         let unit = unit?;
         let first = first.get_or_insert_with(|| unit.clone());
-        let message =
-            format!("its format shows {unit}, but an earlier one shows {first}; neither is written");
+        let are_currencies = are_several_currencies([first.as_str(), &unit].into_iter());
+        known.has_currency |= are_currencies;
+        let outcome =
+            if are_currencies { "so the amounts are text, each with its own" } else { "neither is written" };
+        let message = format!("its format shows {unit}, but an earlier one shows {first}; {outcome}");
         (*first != unit)
             .then(|| Warning::new(Code::UnitDrift, message).at(Place::file(file).column(&column.name)))
     }
@@ -85,9 +89,17 @@ impl Table {
 
     /// Where each of a file's columns is in the table; `None` if one is not there.
     pub fn places(&self, columns: &[Column]) -> Option<Places> {
-        let places =
-            columns.iter().map(|column| self.columns.get_index_of(&key(column))).collect::<Option<_>>()?;
-        Some(Places { places, width: self.columns.len() })
+        let mut found = Places { places: Vec::new(), units: Vec::new(), width: self.columns.len() };
+        for column in columns {
+            let (place, _, joined) = self.columns.get_full(&key(column))?;
+            found.places.push(place);
+            if joined.has_currency && joined.format.is_none() && !column.has_currency {
+                found
+                    .units
+                    .extend(column.format.as_deref().and_then(number_format::unit).map(|unit| (place, unit)));
+            }
+        }
+        Some(found)
     }
 }
 
@@ -103,13 +115,15 @@ fn only_in<'a>(these: &'a [String], those: &[String]) -> Vec<&'a String> {
 /// Where one file's columns are in the table.
 pub struct Places {
     places: Vec<usize>,
+    /// The currency that only a format shows, at each place where other files have other currencies.
+    units: Vec<(usize, String)>,
     width: usize,
 }
 
 impl Places {
     /// Moves a batch's cells to their places.
     pub fn arrange(&self, batch: &mut Batch) {
-        if self.places.iter().copied().eq(0..self.width) {
+        if self.places.iter().copied().eq(0..self.width) && self.units.is_empty() {
             return;
         }
         let mut rows =
@@ -117,7 +131,15 @@ impl Places {
         let mut cells = vec![Cell::EMPTY; self.width];
         for row in batch.rows.iter() {
             row.zip(&self.places).for_each(|(cell, &place)| cells[place] = cell);
-            rows.push_row(cells.iter().copied());
+            for (place, &cell) in cells.iter().enumerate() {
+                match self.units.iter().find(|(at, _)| *at == place && cell.kind.is_numeric()) {
+                    Some((_, unit)) => {
+                        rows.push_cell(Cell { spelt: Some(&format!("{} {unit}", cell.text)), ..cell })
+                    }
+                    None => rows.push_cell(cell),
+                }
+            }
+            rows.end_row();
         }
         batch.rows = rows;
         batch.remarks.iter_mut().for_each(|remark| remark.column = self.places[remark.column]);

@@ -19,12 +19,15 @@ mod walk;
 pub use formats::{Name, Properties, Sheet, Table, Value};
 pub use overview::{Fit, SheetView, Suggestion, Window, fits};
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Request, Source};
 use crate::diagnostic::{Place, Result};
 use crate::job::Reading;
+use crate::range::Block;
 use crate::store::Entry;
+use crate::table::name_key;
 use formats::{Book, Extras};
 
 /// Opens a workbook as a table. Its content tells its format, whatever its name says.
@@ -39,6 +42,11 @@ pub struct Workbook(Arc<Shared>);
 struct Shared {
     entry: Entry,
     book: Box<dyn Book>,
+    /// The sheets that have each name, whatever its case and outer spaces.
+    sheets_by_name: HashMap<String, Vec<usize>>,
+    names: Vec<Name>,
+    /// For each sheet, the places in `names` of those whose cells start on it.
+    names_by_sheet: Vec<Vec<usize>>,
     /// The extras last asked for, which cost a pass over their sheet.
     extras: Mutex<Option<(usize, Arc<Extras>)>>,
 }
@@ -46,9 +54,25 @@ struct Shared {
 impl Workbook {
     /// Opens a file with the link's password.
     pub fn open(entry: &Entry, link: &Reading) -> Result<Workbook> {
-        let book = formats::open(entry.file()?, link.password_env.as_deref());
+        let book = formats::open(entry.file()?, link);
         let book = book.map_err(|error| error.at(Place::file(&entry.label)))?;
-        Ok(Workbook(Arc::new(Shared { entry: entry.clone(), book, extras: Mutex::default() })))
+        let mut sheets_by_name: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, sheet) in book.sheets().iter().enumerate() {
+            sheets_by_name.entry(name_key(&sheet.name)).or_default().push(index);
+        }
+        let mut names = book.names().to_vec();
+        let mut names_by_sheet = vec![Vec::new(); book.sheets().len()];
+        for (index, name) in names.iter_mut().enumerate() {
+            name.scope.take_if(|sheet| *sheet >= book.sheets().len());
+            let sheet_of = |block: &Block| Some(sheets_by_name.get(&name_key(block.sheet.as_ref()?))?[0]);
+            let sheets: Option<Vec<usize>> = name.blocks.iter().flatten().map(sheet_of).collect();
+            match sheets.as_deref() {
+                Some([first, ..]) => names_by_sheet[*first].push(index),
+                _ => name.blocks = None,
+            }
+        }
+        let (entry, extras) = (entry.clone(), Mutex::default());
+        Ok(Workbook(Arc::new(Shared { entry, book, sheets_by_name, names, names_by_sheet, extras })))
     }
 
     /// Reads what a link asks of it.
@@ -64,7 +88,20 @@ impl Workbook {
 
     /// The defined names that stand for cells, less Excel's own bookkeeping.
     pub fn names(&self) -> impl Iterator<Item = &Name> {
-        self.book().names().iter().filter(|name| name.blocks.is_some() && name.name != "_FilterDatabase")
+        self.0.names.iter().filter(|name| name.is_offered())
+    }
+
+    /// Those whose cells start on a sheet.
+    fn names_on(&self, sheet: usize) -> impl Iterator<Item = &Name> {
+        self.0.names_by_sheet[sheet]
+            .iter()
+            .map(|&index| &self.0.names[index])
+            .filter(|name| name.is_offered())
+    }
+
+    /// The sheets with this name, whatever its case and outer spaces.
+    fn sheets_called(&self, name: &str) -> &[usize] {
+        self.0.sheets_by_name.get(&name_key(name)).map_or(&[], Vec::as_slice)
     }
 
     /// Its Excel tables, each with its sheet.

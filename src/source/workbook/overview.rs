@@ -158,8 +158,8 @@ impl SheetView {
             kind: "block",
             blocks,
         });
-        let names = workbook.names().filter_map(|known| {
-            let blocks = known.blocks.clone().filter(|blocks| blocks[0].sheet.as_ref() == Some(name))?;
+        let names = workbook.names_on(self.sheet).filter_map(|known| {
+            let blocks = known.blocks.clone()?;
             Some(Suggestion { range: workbook.spelt(known), kind: "name", blocks })
         });
         Ok(tables.chain(blocks).chain(names).collect())

@@ -10,7 +10,7 @@ use super::resolve::{self, Pick};
 use super::takes::{self, Supplies, Wanted};
 use crate::diagnostic::{Place, Result, Warning};
 use crate::job::Merged;
-use crate::source::joined::{Places, Table};
+use crate::source::joined::{Listed, Places, Table};
 use crate::source::names::check_width;
 use crate::source::{Batch, Origin, Request, Source};
 use crate::table::Column;
@@ -59,6 +59,10 @@ impl Reader {
             );
         }
         reader.join(request.link().header_rows() == 0)?;
+        let listed = Listed::among(request.link(), reader.waiting.iter().map(|layout| &*layout.columns));
+        for layout in &reader.waiting {
+            listed.check(&layout.columns).map_err(|error| error.at(workbook.place(Some(layout.sheet))))?;
+        }
         reader.start_next(cursor)?;
         Ok(reader)
     }

@@ -1,5 +1,7 @@
 //! Turns a link's range expressions into sheets and areas of one workbook.
 
+use indexmap::IndexMap;
+
 use super::cursor::{Cursor, Follow};
 use super::{Name, Table, Workbook};
 use crate::diagnostic::{Code, Error, Result, Warning};
@@ -41,10 +43,8 @@ impl Workbook {
     /// The sheet with this name, whatever its case and outer spaces.
     pub fn sheet_named(&self, name: &str) -> Result<usize> {
         let sheets = self.sheets();
-        let exact = sheets.iter().position(|sheet| sheet.name == name);
-        match exact.or_else(|| {
-            sheets.iter().position(|sheet| !is_wildcard(name) && sheet_matches(name, &sheet.name))
-        }) {
+        let alike = self.sheets_called(name);
+        match alike.iter().find(|&&sheet| sheets[sheet].name == name).or(alike.first()).copied() {
             Some(sheet) if sheets[sheet].has_cells => Ok(sheet),
             Some(_) => Err(self
                 .unknown(format!("the sheet {} has no cells: it is a chart or a dialog", quoted(name)), "")),
@@ -131,10 +131,7 @@ impl Resolver<'_> {
     fn range(&self, range: &Range) -> Result<Vec<Pick>> {
         match range {
             Range::Blocks(blocks) => self.blocks(blocks),
-            Range::Word(word)
-                if is_wildcard(word)
-                    || self.workbook.sheets().iter().any(|sheet| sheet_matches(word, &sheet.name)) =>
-            {
+            Range::Word(word) if is_wildcard(word) || !self.workbook.sheets_called(word).is_empty() => {
                 Ok(self.sheets(Some(word))?.into_iter().map(Pick::found_on).collect())
             }
             Range::Word(word) => match (self.named(word, None)?, Block::parse_list(word)) {
@@ -154,16 +151,13 @@ impl Resolver<'_> {
     }
 
     fn blocks(&self, blocks: &[Block]) -> Result<Vec<Pick>> {
-        let mut picks: Vec<Pick> = Vec::new();
+        let mut picks: IndexMap<usize, Pick> = IndexMap::new();
         for block in blocks {
             for sheet in self.sheets(block.sheet.as_deref())? {
-                match picks.iter_mut().find(|pick| pick.sheet == sheet) {
-                    Some(pick) => pick.areas.push(block.area),
-                    None => picks.push(Pick { sheet, areas: vec![block.area], table: None }),
-                }
+                picks.entry(sheet).or_insert_with(|| Pick::found_on(sheet)).areas.push(block.area);
             }
         }
-        Ok(picks)
+        Ok(picks.into_values().collect())
     }
 
     /// A defined name as `sheet` knows it, or else a table.
@@ -174,7 +168,7 @@ impl Resolver<'_> {
             .trim_end_matches("[]")
             .to_lowercase();
         let names: Vec<&Name> =
-            self.workbook.book().names().iter().filter(|name| name.name.to_lowercase() == word).collect();
+            self.workbook.0.names.iter().filter(|name| name.name.to_lowercase() == word).collect();
         let scoped = |scope| names.iter().find(|name| name.scope == scope);
         let name = match (scoped(sheet).or(scoped(None)), names.as_slice()) {
             (Some(name), _) | (None, [name])

@@ -8,6 +8,7 @@ use super::walk::Walk;
 use crate::diagnostic::{Code, Place, Result, Warning};
 use crate::table::{Column, Kind};
 use crate::text::listed;
+use crate::typing::are_several_currencies;
 
 const ROWS: usize = 200;
 /// A sheet up to this size is read through twice rather than risk missing a column.
@@ -139,11 +140,12 @@ impl Sample {
     pub fn mixed_units(&self, offset: u32, name: &str, styles: &Styles) -> Option<Warning> {
         let units = self.columns.get(offset as usize)?.as_ref()?.units(styles);
         (units.len() > 1).then(|| {
-            let message = format!(
-                "its formats show several units ({}), which are no part of the numbers; \
-                 declare the column as text to keep them",
-                listed(units.keys())
-            );
+            let outcome = if are_several_currencies(units.keys().copied()) {
+                "so its amounts are text, each with its own"
+            } else {
+                "which are no part of the numbers; declare the column as text to keep them"
+            };
+            let message = format!("its formats show several units ({}), {outcome}", listed(units.keys()));
             let warning = Warning::new(Code::MixedUnits, message).at(Place::default().column(name));
             Warning { count: units.values().sum(), ..warning }
         })
@@ -151,7 +153,7 @@ impl Sample {
 
     /// A column's usual type, and the format that all its numbers share. It has no name yet.
     pub fn column(&self, offset: u32, styles: &Styles) -> Column {
-        let Some(Some(Tally { kinds, number_styles })) = self.columns.get(offset as usize) else {
+        let Some(Some(tally @ Tally { kinds, number_styles })) = self.columns.get(offset as usize) else {
             return Column::default();
         };
         let has = |wanted| kinds.iter().any(|&(kind, _)| kind == wanted);
@@ -175,6 +177,7 @@ impl Sample {
             .next()
             .flatten()
             .filter(|&first| kind.is_numeric() && formats.all(|other| other == Some(first)));
-        Column { kind, format: format.map(str::to_owned), ..Column::default() }
+        let has_currency = are_several_currencies(tally.units(styles).into_keys());
+        Column { kind, format: format.map(str::to_owned), has_currency, ..Column::default() }
     }
 }

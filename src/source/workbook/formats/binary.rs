@@ -3,6 +3,7 @@
 use crate::diagnostic::{Error, Result};
 use crate::ooxml::damaged;
 use crate::range::{Area, CellRef};
+use crate::source::encoding::Encoding;
 use crate::table::{Cell, Kind};
 
 /// The little-endian fields of a record, taken from the front.
@@ -52,6 +53,16 @@ impl<'a> Fields<'a> {
             f64::from(bits as i32 >> 2)
         };
         Ok(if bits & 1 == 0 { number } else { number / 100.0 })
+    }
+
+    /// `count` bytes of text in a code page.
+    pub fn text(&mut self, count: usize, encoding: Encoding) -> Result<String> {
+        let text = encoding.decode(self.take(count)?).ok_or_else(|| {
+            Error::failed(format!("the workbook has text that is not valid {}", encoding.name()))
+                .key("encoding")
+                .hint("set encoding to the code page that it was written in, such as \"windows-1252\" or \"cp850\"")
+        })?;
+        Ok(text.into_owned())
     }
 
     /// `count` UTF-16 units.

@@ -6,7 +6,9 @@ use std::io::{Cursor, Read, Seek};
 use super::ods::{self, Ods};
 use super::{Book, xls, xlsb::Xlsb, xlsx::Xlsx};
 use crate::diagnostic::{Error, Result};
+use crate::job::Reading;
 use crate::ooxml::{Package, damaged};
+use crate::source::encoding::Encoding;
 use crate::text::{file_size, grouped};
 
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
@@ -15,14 +17,16 @@ const DEFAULT_PASSWORD: &str = "VelvetSweatshop";
 const MAX_LOADED: u64 = 512 << 20;
 const MAX_SHEETS: usize = 10_000;
 
-/// Opens a workbook. `password_env` names the variable that holds its password, should it need one.
-pub fn open(mut file: File, password_env: Option<&str>) -> Result<Box<dyn Book>> {
+/// Opens a workbook, with the link's password and encoding should it need them.
+pub fn open(mut file: File, link: &Reading) -> Result<Box<dyn Book>> {
+    let password_env = link.password_env.as_deref();
+    let encoding = link.encoding.as_deref().map(Encoding::named).transpose()?;
     let mut start = Vec::new();
     file.rewind().and_then(|()| (&file).take(512).read_to_end(&mut start)).map_err(cannot_read)?;
     let book = match start.as_slice() {
         [b'P', b'K', 3 | 5, ..] => from_zip(file, password_env)?,
-        start if start.starts_with(COMPOUND_FILE) => from_compound_file(load(file)?, password_env)?,
-        [0x09, 0x08, ..] => Box::new(xls::Xls::bare(load(file)?)?),
+        start if start.starts_with(COMPOUND_FILE) => from_compound_file(load(file)?, password_env, encoding)?,
+        [0x09, 0x08, ..] => Box::new(xls::Xls::bare(load(file)?, encoding)?),
         start => return Err(not_a_workbook(start)),
     };
     if book.sheets().len() > MAX_SHEETS {
@@ -57,7 +61,11 @@ fn from_package(package: Package) -> Result<Box<dyn Book>> {
     }
 }
 
-fn from_compound_file(bytes: Vec<u8>, password_env: Option<&str>) -> Result<Box<dyn Book>> {
+fn from_compound_file(
+    bytes: Vec<u8>,
+    password_env: Option<&str>,
+    encoding: Option<Encoding>,
+) -> Result<Box<dyn Book>> {
     if cfb::CompoundFile::open(Cursor::new(&bytes)).map_err(damaged)?.is_stream("EncryptedPackage") {
         let package =
             decrypt_office(password_env, |password| msoffice_crypto::decrypt_ooxml(&bytes, password))?;
@@ -65,12 +73,12 @@ fn from_compound_file(bytes: Vec<u8>, password_env: Option<&str>) -> Result<Box<
     }
     let stream = xls::workbook_stream(&bytes)?;
     if !xls::is_encrypted(&stream) {
-        return Ok(Box::new(xls::Xls::open(bytes, stream)?));
+        return Ok(Box::new(xls::Xls::open(bytes, stream, encoding)?));
     }
     let bytes =
         decrypt_office(password_env, |password| msoffice_crypto::decrypt_binary_office(&bytes, password))?;
     let stream = xls::workbook_stream(&bytes)?;
-    Ok(Box::new(xls::Xls::open(bytes, stream)?))
+    Ok(Box::new(xls::Xls::open(bytes, stream, encoding)?))
 }
 
 fn decrypt_office(

@@ -33,7 +33,7 @@ pub trait Book: Send + Sync {
     /// Its sheets, in the order of their tabs.
     fn sheets(&self) -> &[Sheet];
 
-    /// Its defined names.
+    /// Its defined names, which may be of sheets that it lacks.
     fn names(&self) -> &[Name];
 
     /// The Excel tables on a sheet.
@@ -78,16 +78,13 @@ pub struct Name {
 }
 
 impl Name {
-    /// `blocks` count only if all of them are on `sheets`.
-    fn new(name: &str, scope: Option<usize>, blocks: Option<Vec<Block>>, sheets: &[String]) -> Self {
-        let is_here = |sheet: &String| sheets.iter().any(|known| known.eq_ignore_ascii_case(sheet));
-        let blocks =
-            blocks.filter(|blocks| blocks.iter().all(|block| block.sheet.as_ref().is_some_and(is_here)));
-        Name {
-            name: name.trim_start_matches("_xlnm.").to_owned(),
-            scope: scope.filter(|&sheet| sheet < sheets.len()),
-            blocks,
-        }
+    fn new(name: &str, scope: Option<usize>, blocks: Option<Vec<Block>>) -> Self {
+        Name { name: name.trim_start_matches("_xlnm.").to_owned(), scope, blocks }
+    }
+
+    /// Whether it stands for cells, and is not Excel's own bookkeeping.
+    pub fn is_offered(&self) -> bool {
+        self.blocks.is_some() && self.name != "_FilterDatabase"
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+
 use super::{Comment, Comments, Hyperlink, Properties, Sheet, Value, boolean};
 use crate::diagnostic::Result;
 use crate::job::Property;
@@ -13,18 +15,22 @@ pub struct Office {
     pub package: Package,
     pub sheets: Vec<Sheet>,
     sheet_parts: Vec<Option<String>>,
-    relationships: Vec<Relationship>,
+    /// Those of the workbook part, by their IDs.
+    relationships: IndexMap<String, Relationship>,
 }
 
 impl Office {
     pub fn new(package: Package, main: &str) -> Result<Self> {
-        let relationships = package.relationships(main)?;
+        let mut relationships = IndexMap::new();
+        for found in package.relationships(main)? {
+            relationships.entry(found.id.clone()).or_insert(found);
+        }
         Ok(Office { package, sheets: Vec::new(), sheet_parts: Vec::new(), relationships })
     }
 
     /// Adds the sheet that the workbook part points at with `id`.
     pub fn add_sheet(&mut self, name: String, hidden: bool, id: &str) {
-        let found = self.relationships.iter().find(|found| found.id == id);
+        let found = self.relationships.get(id);
         let has_cells = found
             .map_or(!id.is_empty(), |found| !["chartsheet", "dialogsheet"].contains(&found.kind.as_str()));
         self.sheet_parts.push(found.and_then(|found| found.part.clone()));
@@ -37,7 +43,7 @@ impl Office {
 
     /// The part that the workbook part points at with `id`, if it is there.
     pub fn part_by_id(&self, id: &str) -> Option<&str> {
-        let part = self.relationships.iter().find(|found| found.id == id)?.part.as_deref();
+        let part = self.relationships.get(id)?.part.as_deref();
         part.filter(|part| self.package.part(part).is_some())
     }
 
@@ -47,7 +53,7 @@ impl Office {
 
     /// The workbook's part of one kind, such as `styles`.
     pub fn part(&self, kind: &str) -> Option<&str> {
-        let of_kind = self.relationships.iter().filter(|found| found.kind == kind);
+        let of_kind = self.relationships.values().filter(|found| found.kind == kind);
         of_kind.filter_map(|found| found.part.as_deref()).find(|part| self.package.part(part).is_some())
     }
 

@@ -7,18 +7,17 @@ mod tokens;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
-
 use super::binary::Fields;
 use super::{Name, Table, UNREADABLE_FORMULA};
 use crate::diagnostic::Result;
 use crate::range::{Block, CellRef, quote_sheet};
+use crate::source::encoding::Encoding;
 
 /// Which generation of the binary format a workbook is in.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Dialect {
     /// Excel 5 and 95, whose strings are in a code page.
-    Excel5(&'static Encoding),
+    Excel5(Encoding),
     #[default]
     Excel97,
     Xlsb,
@@ -60,7 +59,7 @@ impl Scope {
     pub fn defined_name(&self, index: usize, tokens: &[u8]) -> Name {
         let (name, sheet) = &self.names[index];
         let text = tokens::text(tokens, &[], Some(CellRef::default()), self).unwrap_or_default();
-        Name::new(name, *sheet, Block::parse_list(text.trim_matches(['(', ')'])), &self.sheets)
+        Name::new(name, *sheet, Block::parse_list(text.trim_matches(['(', ')'])))
     }
 
     /// `[1]` for the first other workbook.

@@ -186,7 +186,7 @@ fn string(fields: &mut Fields, in_array: bool, dialect: Dialect) -> Result<Strin
     let is_long = dialect == Dialect::Xlsb || (in_array && dialect == Dialect::Excel97);
     let count = usize::from(if is_long { fields.u16()? } else { fields.u8()?.into() });
     let text = match dialect {
-        Dialect::Excel5(encoding) => encoding.decode_without_bom_handling(fields.take(count)?).0,
+        Dialect::Excel5(encoding) => fields.text(count, encoding)?.into(),
         Dialect::Excel97 if fields.u8()? & 1 == 0 => encoding_rs::mem::decode_latin1(fields.take(count)?),
         _ => fields.utf16(count)?.into(),
     };

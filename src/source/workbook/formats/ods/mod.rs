@@ -35,7 +35,7 @@ impl Ods {
         let (sheets, loaded, names, tables, styles) = Default::default();
         let mut book = Ods { package, sheets, loaded, names, tables, styles };
         let mut currencies = Currencies::default();
-        let (mut styles, mut names, mut room) = (HashMap::new(), Vec::new(), MAX_LOADED);
+        let (mut styles, mut room) = (HashMap::new(), MAX_LOADED);
         while let Some(element) = xml.start()? {
             match (xml.parent(), element.name(), book.loaded.last_mut()) {
                 ("body", other, _) if other != "spreadsheet" => {
@@ -60,11 +60,8 @@ impl Ods {
                 (_, "named-range" | "named-expression", _) => {
                     let is_local = xml.ancestors().iter().any(|name| name == "table");
                     let scope = book.sheets.len().checked_sub(1).filter(|_| is_local);
-                    names.push((
-                        element.string("name"),
-                        scope,
-                        blocks(&element.string("cell-range-address")),
-                    ));
+                    let blocks = blocks(&element.string("cell-range-address"));
+                    book.names.push(Name::new(&element.string("name"), scope, blocks));
                 }
                 (_, "database-range", _) => book.add_table(&element),
                 // Charts and links to other files hold rows that are on no sheet.
@@ -74,9 +71,6 @@ impl Ods {
         }
         book.loaded.iter_mut().try_for_each(Loaded::end_piece)?;
         book.styles = currencies.styles();
-        let sheets: Vec<String> = book.sheets.iter().map(|sheet| sheet.name.clone()).collect();
-        book.names =
-            names.into_iter().map(|(name, scope, blocks)| Name::new(&name, scope, blocks, &sheets)).collect();
         Ok(book)
     }
 

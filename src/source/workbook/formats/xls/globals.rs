@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::super::Sheet;
 use super::super::binary::Fields;
 use super::super::formula::{Dialect, ReferredBook, Scope};
-use super::records::{Record, code_page, substream};
+use super::records::{Record, substream};
 use crate::diagnostic::Result;
+use crate::source::encoding::Encoding;
 
 /// The names that are stored as a number.
 const BUILT_IN_NAMES: [&str; 14] = [
@@ -41,11 +42,13 @@ pub struct Globals {
 }
 
 impl Globals {
-    pub fn read(stream: &[u8]) -> Result<Self> {
+    /// Before Excel 97, text is in `encoding`, or else in the code page that the workbook names.
+    pub fn read(stream: &[u8], encoding: Option<Encoding>) -> Result<Self> {
         let (mut globals, mut start) = (Globals::default(), Fields(stream));
         let (version, kind) = (start.skip(4)?.u16()?, start.u16()?);
         if version < 0x0600 {
-            globals.scope.dialect = Dialect::Excel5(encoding_rs::WINDOWS_1252);
+            globals.scope.dialect =
+                Dialect::Excel5(encoding.or(code_page(stream)).unwrap_or(Encoding::UTF_8));
         }
         // Simple exporters write one worksheet with no workbook around it.
         if kind == 0x0010 {
@@ -65,8 +68,6 @@ impl Globals {
         let (dialect, fields) = (self.scope.dialect, &mut record.fields);
         let is_excel97 = dialect == Dialect::Excel97;
         match record.id {
-            // CodePage
-            0x0042 if !is_excel97 => self.scope.dialect = Dialect::Excel5(code_page(fields.u16()?)),
             // Date1904
             0x0022 => self.from_1904 = fields.u16()? == 1,
             // XF
@@ -137,6 +138,13 @@ impl Globals {
         }
         Ok(())
     }
+}
+
+/// The encoding that the `CodePage` record names.
+fn code_page(stream: &[u8]) -> Option<Encoding> {
+    let mut record = substream(stream, 0).map_while(Result::ok).find(|record| record.id == 0x0042)?;
+    // Some exporters claim UTF-16, which these versions cannot hold.
+    Encoding::of_code_page(record.fields.u16().ok().filter(|&number| number != 1200)?)
 }
 
 /// The strings that fill the rest of a record.

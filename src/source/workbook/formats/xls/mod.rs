@@ -14,6 +14,7 @@ use super::numbers::Styles;
 use super::{Book, Cells, Comments, Extras, Name, Properties, Sheet, Table};
 use crate::diagnostic::{Error, Result};
 use crate::ooxml::damaged;
+use crate::source::encoding::Encoding;
 use globals::Globals;
 use records::{Record, substream};
 
@@ -53,16 +54,16 @@ pub fn is_encrypted(stream: &[u8]) -> bool {
 
 impl Xls {
     /// A stream with no compound file around it, as simple exporters write.
-    pub fn bare(stream: Vec<u8>) -> Result<Self> {
+    pub fn bare(stream: Vec<u8>, encoding: Option<Encoding>) -> Result<Self> {
         if is_encrypted(&stream) {
             return Err(Error::failed("the workbook is encrypted in a way that cannot be read"));
         }
-        Xls::open(Vec::new(), stream)
+        Xls::open(Vec::new(), stream, encoding)
     }
 
-    pub fn open(file: Vec<u8>, stream: Vec<u8>) -> Result<Self> {
+    pub fn open(file: Vec<u8>, stream: Vec<u8>, encoding: Option<Encoding>) -> Result<Self> {
         let Globals { sheets, offsets, scope, labels, formats, codes, from_1904, strings } =
-            Globals::read(&stream)?;
+            Globals::read(&stream, encoding)?;
         let names =
             labels.iter().enumerate().map(|(index, tokens)| scope.defined_name(index, tokens)).collect();
         let styles = Arc::new(Styles::new(&formats, codes, from_1904));

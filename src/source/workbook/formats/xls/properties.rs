@@ -6,7 +6,6 @@ use encoding_rs::Encoding;
 
 use super::super::binary::{Fields, too_short};
 use super::super::{Properties, Value, boolean, numbers};
-use super::records::code_page;
 use crate::diagnostic::Result;
 use crate::job::Property;
 
@@ -24,7 +23,8 @@ pub fn read(stream: &[u8], properties: &mut Properties) -> Result<()> {
         let (format, offset) = (header.u32()?, header.skip(12)?.u32()?);
         let entries = entries(stream.get(offset as usize..).ok_or_else(too_short)?)?;
         let entry = |wanted| entries.iter().find(|&&(id, _)| id == wanted).map(|&(_, fields)| fields);
-        let encoding = code_page(entry(1).map_or(Ok(1252), |mut fields| fields.skip(4)?.u16())?);
+        let code_page = entry(1).map_or(Ok(1252), |mut fields| fields.skip(4)?.u16())?;
+        let encoding = codepage::to_encoding(code_page).unwrap_or(encoding_rs::WINDOWS_1252);
         let names = entry(0)
             .filter(|_| format == USER_DEFINED)
             .map(|fields| dictionary(fields, encoding))

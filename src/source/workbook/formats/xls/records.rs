@@ -1,7 +1,5 @@
 //! The records of an `.xls` stream, and the strings in them, which run on from record to record.
 
-use encoding_rs::Encoding;
-
 use super::super::binary::{Fields, too_short};
 use super::super::formula::Dialect;
 use crate::diagnostic::Result;
@@ -46,9 +44,7 @@ impl<'a> Record<'a> {
     /// A string whose length has been read.
     pub fn characters(&mut self, count: usize, dialect: Dialect) -> Result<String> {
         match dialect {
-            Dialect::Excel5(encoding) => {
-                Ok(encoding.decode_without_bom_handling(self.fields.take(count)?).0.into_owned())
-            }
+            Dialect::Excel5(encoding) => self.fields.text(count, encoding),
             _ if count == 0 && self.fields.0.is_empty() => Ok(String::new()),
             _ => self.unicode(count),
         }
@@ -96,12 +92,4 @@ pub fn substream(stream: &[u8], offset: usize) -> impl Iterator<Item = Result<Re
             }
         }
     })
-}
-
-/// The encoding of a Windows or Macintosh code page.
-pub fn code_page(number: u16) -> &'static Encoding {
-    match number {
-        0x8000 => encoding_rs::MACINTOSH,
-        number => codepage::to_encoding(number).unwrap_or(encoding_rs::WINDOWS_1252),
-    }
 }

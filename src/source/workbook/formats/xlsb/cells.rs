@@ -83,7 +83,11 @@ impl Pieces {
                     continue;
                 }
                 // BrtEndSheetData
-                146 => break,
+                146 => {
+                    // The part's checksum is checked at its end.
+                    while self.records.next()?.is_some() {}
+                    break;
+                }
                 _ => continue,
             };
             let (at, style) = (CellRef::new(self.next_cell.row, column), fields.u32()? as u16);

@@ -55,9 +55,8 @@ impl Xlsx {
                 _ => {}
             }
         }
-        let sheets = office.sheet_names();
         let named = |(name, scope, text): (String, _, String)| {
-            Name::new(&name, scope, Block::parse_list(text.trim_start_matches('=')), &sheets)
+            Name::new(&name, scope, Block::parse_list(text.trim_start_matches('=')))
         };
         let names = names.into_iter().map(named).collect();
         let styles = Arc::new(read_styles(&office, from_1904)?);
