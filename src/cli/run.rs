@@ -62,7 +62,13 @@ pub fn run(args: Args) -> Outcome {
         .collect::<Result<Vec<_>, _>>()
         .map_err(|failure| args.telling.failed(failure))?;
     let shard = args.shard.zip(args.run_id).map(|((index, count), run_id)| Shard { index, count, run_id });
-    let options = Options { cancel: cancel_on_signals()?, resume: args.resume, refresh: args.refresh, shard };
+    let options = Options {
+        cancel: cancel_on_signals()?,
+        resume: args.resume,
+        refresh: args.refresh,
+        shard,
+        agreed: None,
+    };
     jobs.iter().try_fold(Exit::Done, |worst, loaded| Ok(worst.max(one(loaded, &options, &args.telling)?)))
 }
 

@@ -89,6 +89,8 @@ codes! {
     TemplateModel "template-model" "The workbook's data model gets the new rows only when it is refreshed in Excel.",
 
     // The state folder.
+    OutputOpen "output-open" "Excel or LibreOffice seems to have a file open that the run replaces or removes.",
+    AlreadyAdded "already-added" "`--resume` found that an earlier run had appended these rows, and wrote nothing.",
     NotRecorded "not-recorded" "The run's record could not be kept.",
     WorkArea "work-area" "A work area could not be saved.",
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::Result;
 use crate::output::{Shell, Shells};
+use crate::route::naming::LabelledSheet;
 use crate::route::placement::{Room, Sites};
 use crate::store::{Destination, Entry, Transaction};
 
@@ -71,6 +72,11 @@ impl Sites for Files {
 
     fn own_sheet(&mut self, path: &str, link: usize) -> Result<Option<String>> {
         Ok(self.shell(path)?.0.own_sheet(link))
+    }
+
+    fn sheets_in(&mut self, path: &str) -> Result<Option<Vec<LabelledSheet>>> {
+        let (shell, appends) = self.shell(path)?;
+        appends.then(|| shell.sheets()).transpose()
     }
 
     fn room(&mut self, path: &str, link: usize, sheet: &str) -> Result<Room> {

@@ -2,6 +2,7 @@
 
 mod browse;
 mod files;
+mod fingerprint;
 mod links;
 mod plan;
 mod planner;
@@ -22,7 +23,7 @@ pub use progress::*;
 pub use run::run;
 
 use crate::parallel::Cancel;
-use crate::store::Shard;
+use crate::store::{Agreed, Shard};
 
 /// The memory for rows and pieces that wait. Past it they go to a temporary file.
 const SPOOL_BUDGET: usize = 40 << 20;
@@ -38,4 +39,6 @@ pub struct Options {
     pub refresh: bool,
     /// Write only this share of the files.
     pub shard: Option<Shard>,
+    /// Publish nothing unless just these files are replaced and removed; see [`Plan::agreed`].
+    pub agreed: Option<Agreed>,
 }

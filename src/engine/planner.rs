@@ -15,7 +15,7 @@ use crate::parallel::Cancel;
 use crate::route::naming::Series;
 use crate::source::Request;
 use crate::spill::Spool;
-use crate::store::Destination;
+use crate::store::{self, Destination};
 
 /// The recordings kept beyond those of the job at hand, so that undoing an edit reads nothing.
 const SPARE_RECORDINGS: usize = 3;
@@ -67,8 +67,8 @@ impl Planner {
     fn plan_with(&mut self, job: &Job, options: &Options, estimates: &mut Estimates) -> Result<Plan> {
         let (job, cancel) = (links::checked(job)?, &options.cancel);
         let requests = links::requests(&job, cancel);
-        let destination =
-            Destination::new(&job, Series::new(&job)?.root())?.guarding(&links::inputs(&job, &requests)?);
+        let inputs = links::inputs(&job, &requests)?;
+        let destination = Destination::new(&job, Series::new(&job)?.root())?.guarding(&inputs);
         let descriptions: Vec<String> =
             (0..job.links.len()).map(|link| description(&requests, link)).collect::<Result<_>>()?;
         let purpose = Purpose { refresh: options.refresh, ..Purpose::default() };
@@ -92,6 +92,8 @@ impl Planner {
             }
             recordings.truncate(job.links.len() + SPARE_RECORDINGS);
         }
+        cancel.check()?;
+        store::check_unchanged(&inputs)?;
         routed?;
         let plan = router.plan(true, options.shard.as_ref().map(|shard| shard.count));
         let impact = destination.impact(&router.outputs(&plan))?;

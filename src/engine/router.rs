@@ -62,6 +62,7 @@ impl Layout {
                 index,
                 Filled {
                     name: sheet.name.clone(),
+                    label: sheet.label.clone(),
                     link: sheet.link,
                     records: sheet.records,
                     ..Filled::default()

@@ -8,19 +8,20 @@ use super::links::{self, Links};
 use super::reading::{Account, Needs, Purpose};
 use super::router::Router;
 use super::writing::{Duty, Writing};
-use super::{Options, Plan, Progress, SPOOL_BUDGET, Stage};
-use crate::diagnostic::{Cause, Error, Result};
-use crate::job::{IfExists, Job, Resolved, SourceKind, digest};
+use super::{Options, Plan, Progress, SPOOL_BUDGET, Stage, fingerprint};
+use crate::diagnostic::{Cause, Code, Error, Result, Warning};
+use crate::job::{IfExists, Job, Resolved, SourceKind};
 use crate::route::naming::Series;
+use crate::source::Request;
 use crate::spill::Spool;
-use crate::store::{Begin, Destination, Entry, Transaction};
+use crate::store::{self, Begin, Destination, Entry, Transaction};
 use crate::text::counted;
 use crate::work_area;
 
 /// Runs a job, and reports what it wrote.
 pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
     let outcome = links::checked(job).and_then(|job| {
-        let plan = write_and_publish(&job, options, progress)?;
+        let plan = run_on_sources(&job, options, progress)?;
         work_area::release(&job);
         Ok(plan)
     });
@@ -34,20 +35,57 @@ pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
     outcome
 }
 
-fn write_and_publish(job: &Arc<Resolved>, options: &Options, progress: &Progress) -> Result<Plan> {
-    let (series, cancel, shard) = (Series::new(job)?, &options.cancel, options.shard.as_ref());
-    let requests = links::requests(job, cancel);
+fn run_on_sources(job: &Arc<Resolved>, options: &Options, progress: &Progress) -> Result<Plan> {
+    let requests = links::requests(job, &options.cancel);
     let inputs = links::inputs(job, &requests)?;
+    write_and_publish(job, &requests, &inputs, options, progress).map_err(|error| {
+        // A source that is rewritten under its reader looks damaged in all sorts of ways.
+        let is_of_reading =
+            error.cause != Cause::Cancelled && (error.link.is_some() || error.place.file.is_some());
+        if is_of_reading && let Err(changed) = store::check_unchanged(&inputs) { changed } else { error }
+    })
+}
+
+fn write_and_publish(
+    job: &Arc<Resolved>,
+    requests: &[Request],
+    inputs: &[Entry],
+    options: &Options,
+    progress: &Progress,
+) -> Result<Plan> {
+    let (series, cancel, shard) = (Series::new(job)?, &options.cancel, options.shard.as_ref());
     if shard.is_some() {
-        check_shardable(job, &series, &inputs)?;
+        check_shardable(job, &series, inputs)?;
     }
     let destination = Destination::new(job, series.root())?;
     let purpose = Purpose { refresh: options.refresh, resume: options.resume, ..Purpose::default() };
     let needs = Needs { purpose, rows: true, recording: false, spool: Spool::new(SPOOL_BUDGET) };
-    let streams = Links::new(requests, &needs, Vec::new()).all()?;
+    let streams = Links::new(requests.to_vec(), &needs, Vec::new()).all()?;
     let readings: Vec<Option<u64>> = streams.iter().map(|stream| stream.opened.reading).collect();
-    let begin = || destination.begin(beginning(job, &series, options, &inputs, &readings)).map(Arc::new);
+    let begin = || {
+        let (fingerprint, receipt) = fingerprint::of(job, requests, inputs, &readings)?;
+        let begin = Begin {
+            series: series.path("", 1),
+            sources: inputs.to_vec(),
+            fingerprint,
+            receipt: receipt.filter(|_| !series.is_stdout()),
+            agreed: options.agreed.clone(),
+            resume: options.resume,
+            shard: options.shard.clone(),
+            cancel: cancel.clone(),
+        };
+        destination.begin(begin).map(Arc::new)
+    };
     let transaction = if series.is_stdout() { None } else { Some(begin()?) };
+    if transaction.as_ref().is_some_and(|transaction| transaction.has_appended_before()) {
+        let message = "an earlier run has added these rows, so nothing is written; \
+                       to add them again, run it without --resume";
+        return Ok(Plan {
+            warnings: vec![Warning::new(Code::AlreadyAdded, message)],
+            exact: true,
+            ..Plan::default()
+        });
+    }
     for (link, reading) in readings.iter().enumerate() {
         reading.iter().for_each(|&reading| work_area::hold(job, link, reading));
     }
@@ -73,7 +111,7 @@ fn write_and_publish(job: &Arc<Resolved>, options: &Options, progress: &Progress
     let transaction = match transaction {
         Some(transaction) => transaction,
         None if plan.rejects_file.is_some() => begin()?,
-        None => return Ok(plan),
+        None => return store::check_unchanged(inputs).map(|()| plan),
     };
     if let Some(path) = plan.rejects_file.as_ref().filter(|_| shard.is_none_or(|shard| shard.index == 0)) {
         let existing = if destination.appends() { destination.existing(path)? } else { None };
@@ -91,25 +129,6 @@ fn with_released(error: Error, released: usize) -> Error {
     let stay = format!("what was released before this stays: {}", counted(released as u64, "file"));
     let hint = error.hint.as_ref().map_or(stay.clone(), |hint| format!("{hint}; {stay}"));
     error.hint(hint)
-}
-
-fn beginning(
-    job: &Resolved,
-    series: &Series,
-    options: &Options,
-    inputs: &[Entry],
-    readings: &[Option<u64>],
-) -> Begin {
-    let files: Vec<_> = inputs.iter().map(|file| (&file.path, file.fingerprint())).collect();
-
-    Begin {
-        series: series.path("", 1),
-        sources: inputs.to_vec(),
-        fingerprint: digest(&(env!("CARGO_PKG_VERSION"), job, files, readings)),
-        resume: options.resume,
-        shard: options.shard.clone(),
-        cancel: options.cancel.clone(),
-    }
 }
 
 /// Every shard reads all of the sources, so they must give each the same rows.

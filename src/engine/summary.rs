@@ -2,10 +2,11 @@
 
 use super::router::Router;
 use super::{LinkTotals, Plan, PlanFile, PlanSheet};
+use crate::diagnostic::{Code, Warning};
 use crate::job::{OutputFormat, Resolved};
 use crate::output::Shell;
 use crate::route::placement::Book;
-use crate::store::{Impact, Outputs};
+use crate::store::{Agreed, Impact, Outputs};
 use crate::table::{EXCEL_ROWS, Rows};
 
 /// What a workbook takes before it has rows, and each of its sheets.
@@ -120,14 +121,24 @@ impl Router {
             rejects: plan.rejects_file.clone(),
             success_marker: self.series.success_marker(plan.files.iter().any(|file| file.shard.is_some())),
             empty: plan.waves == 0,
-            sheets: placer.named_sheets(),
         }
     }
 }
 
 impl Plan {
-    pub(super) fn with_impact(self, Impact { replaced, removed, obstacle }: Impact) -> Plan {
+    pub(super) fn with_impact(mut self, Impact { replaced, removed, open, obstacle }: Impact) -> Plan {
+        for path in open {
+            let message = format!(
+                "{path} seems to be open in Excel or LibreOffice; saving it there would undo this run's change"
+            );
+            self.warnings.push(Warning::new(Code::OutputOpen, message));
+        }
         Plan { replaced, removed, obstacle, ..self }
+    }
+
+    /// What a user who has seen this plan agrees to by running it.
+    pub fn agreed(&self) -> Agreed {
+        Agreed { replaced: self.replaced.clone(), removed: self.removed.clone() }
     }
 }
 

@@ -11,6 +11,7 @@ use msoffice_crypto::IntegrityPolicy;
 use super::{Encoder, Filled, Shell, write_failed};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::job::Resolved;
+use crate::route::naming::LabelledSheet;
 use crate::route::placement::Room;
 
 /// Encrypted, this stays under the size that can be read again as a source.
@@ -100,6 +101,10 @@ pub(super) fn with_password(shell: Arc<dyn Shell>, password: Option<Password>) -
 impl Shell for Encrypted {
     fn own_sheet(&self, link: usize) -> Option<String> {
         self.0.own_sheet(link)
+    }
+
+    fn sheets(&self) -> Result<Vec<LabelledSheet>> {
+        self.0.sheets()
     }
 
     fn room(&self, link: usize, sheet: &str) -> Result<Room> {

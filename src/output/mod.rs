@@ -21,7 +21,8 @@ use std::sync::{Arc, OnceLock};
 use self::encrypted::Password;
 use self::template::{Role, UserWorkbook};
 use crate::diagnostic::{Error, Result, Warning};
-use crate::job::{OutputFormat, Resolved};
+use crate::job::{OutputFormat, Properties, Resolved, Scalar};
+use crate::route::naming::{LABEL_PROPERTY, LabelledSheet};
 use crate::route::placement::Room;
 use crate::spill::Stored;
 use crate::store::{Entry, Written};
@@ -43,6 +44,11 @@ pub trait Shell: Send + Sync {
     /// The name of a link's own sheet, if that is in the file already.
     fn own_sheet(&self, _link: usize) -> Option<String> {
         None
+    }
+
+    /// The sheets that are in the file already.
+    fn sheets(&self) -> Result<Vec<LabelledSheet>> {
+        Ok(Vec::new())
     }
 
     /// The room that a link has on a sheet.
@@ -106,6 +112,8 @@ pub struct Piece {
 pub struct Filled {
     /// Its name.
     pub name: String,
+    /// What says which value of a sheet field it has, where its name does not.
+    pub label: Option<String>,
     /// The link that fills it.
     pub link: usize,
     /// The records that this run puts on it.
@@ -114,6 +122,17 @@ pub struct Filled {
     pub pieces: Vec<Piece>,
     /// As [`Encoded::widest`], over all pieces.
     pub widest: Vec<u8>,
+}
+
+/// A workbook's document properties: the job's, and the labels of its sheets.
+fn with_labels(properties: &Properties, sheets: &[Filled]) -> Properties {
+    let mut properties = properties.clone();
+    for sheet in sheets {
+        if let Some(label) = &sheet.label {
+            properties.custom.insert(format!("{LABEL_PROPERTY}{}", sheet.name), Scalar::Text(label.clone()));
+        }
+    }
+    properties
 }
 
 /// A file being written.

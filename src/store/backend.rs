@@ -156,7 +156,13 @@ pub trait Store: Send + Sync {
     /// Removes a staging folder with all that is in it, unfinished uploads too.
     fn clear(&self, folder: &str) -> io::Result<()>;
 
-    /// Whether its folders are real. If not, a file and a folder can have one name.
+    /// Whether another program keeps the file at `path` from being replaced.
+    fn is_held_open(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether its folders are real, and files are released by renaming. If not, a file and a folder can
+    /// have one name.
     fn has_folders(&self) -> bool {
         true
     }

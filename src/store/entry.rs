@@ -1,12 +1,14 @@
-//! A file that was found in a store.
+//! A file that was found in a store, and whether it is still the same.
 
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::backend::{Sort, Stat, Written};
 use super::location::Location;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 
 /// A file that exists, as it was when it was found.
 #[derive(Clone)]
@@ -23,6 +25,18 @@ pub struct Entry {
     pub modified: Option<jiff::Timestamp>,
     pub(super) location: Location,
     pub(super) stat: Stat,
+    usage: Arc<Usage>,
+}
+
+/// What the clones of an entry have done with its file.
+#[derive(Default)]
+struct Usage {
+    /// Its content, when it was first read to its end.
+    content: OnceLock<Written>,
+    /// How many readers may still be taking bytes from it.
+    readers: AtomicUsize,
+    /// Whether a reader has ended since it was last checked.
+    unchecked: AtomicBool,
 }
 
 impl Entry {
@@ -35,6 +49,7 @@ impl Entry {
             modified: stat.modified,
             location,
             stat,
+            usage: Arc::default(),
         }
     }
 
@@ -50,25 +65,120 @@ impl Entry {
         known.unwrap_or_else(|| format!("unknown at {}", jiff::Timestamp::now()))
     }
 
-    /// Reads it to its end, for its size and hash.
+    /// Its size and hash. It is read to its end for them, once.
     pub fn content(&self) -> Result<Written> {
-        self.location.attempt("read", |store, path| Written::of(store.read(path)?))
+        if let Some(known) = self.usage.content.get() {
+            return Ok(known.clone());
+        }
+        let content = self.location.attempt("read", |store, path| Written::of(store.read(path)?))?;
+        Ok(self.usage.content.get_or_init(|| content).clone())
+    }
+
+    /// Whether it is on another machine.
+    pub fn is_remote(&self) -> bool {
+        self.path.contains("://")
     }
 
     /// Text that is the same on every machine that sees this content.
     pub(super) fn portable_fingerprint(&self) -> Result<String> {
-        let is_shared = self.path.contains("://");
-        if is_shared { Ok(self.fingerprint()) } else { Ok(self.content()?.hash) }
+        if self.is_remote() { Ok(self.fingerprint()) } else { Ok(self.content()?.hash) }
     }
 
     /// Opens it for reading from its start. Local files are not buffered.
     pub fn open(&self) -> Result<Box<dyn Read + Send>> {
-        self.location.attempt("read", |store, path| store.read(path))
+        let in_use = self.start_reading()?;
+        let bytes = self.location.attempt("read", |store, path| store.read(path))?;
+        Ok(Box::new(Reader { bytes, _in_use: in_use }))
     }
 
     /// Opens it as a local file, to seek in. A remote one is downloaded first.
     pub fn file(&self) -> Result<File> {
+        let _download = self.start_reading()?;
+        if !self.is_remote() {
+            // Nothing tells when the caller has done with the file.
+            self.usage.readers.fetch_add(1, Ordering::SeqCst);
+        }
         self.location.attempt("read", |store, path| store.file(path))
+    }
+
+    fn start_reading(&self) -> Result<InUse> {
+        if self.is_told_by_content() {
+            self.content()?;
+        }
+        self.usage.readers.fetch_add(1, Ordering::SeqCst);
+        Ok(InUse(Arc::clone(&self.usage)))
+    }
+
+    /// Whether only its hash shows every change.
+    fn is_told_by_content(&self) -> bool {
+        self.stat.version.is_none() && !self.is_stream()
+    }
+
+    /// Whether its store says of it what it said when it was found.
+    pub(super) fn looks_unchanged(&self) -> Result<bool> {
+        let is_same = |now: Stat| match self.stat.version {
+            Some(_) => now.version == self.stat.version,
+            None => now.size == self.size && now.modified == self.modified,
+        };
+        Ok(self.is_stream() || self.location.stat()?.is_some_and(is_same))
+    }
+
+    pub(super) fn is_unchanged(&self) -> Result<bool> {
+        match self.usage.content.get() {
+            Some(content) if self.is_told_by_content() => {
+                Ok(self.looks_unchanged()? && self.location.holds(content)?)
+            }
+            _ => self.looks_unchanged(),
+        }
+    }
+}
+
+/// Fails unless each of these sources is as it was when it was found.
+pub fn check_unchanged(sources: &[Entry]) -> Result<()> {
+    check(&Vec::from_iter(sources), Entry::is_unchanged)
+}
+
+/// A quick [`check_unchanged`] of the sources that have been read since the last call.
+pub(super) fn check_lately_read(sources: &[Entry]) -> Result<()> {
+    let is_due = |source: &&Entry| {
+        let Usage { readers, unchecked, .. } = &*source.usage;
+        readers.load(Ordering::SeqCst) > 0 || unchecked.swap(false, Ordering::SeqCst)
+    };
+    check(&Vec::from_iter(sources.iter().filter(is_due)), Entry::looks_unchanged)
+}
+
+fn check(sources: &[&Entry], is_unchanged: fn(&Entry) -> Result<bool>) -> Result<()> {
+    let Some(widest) = sources.iter().max_by_key(|source| source.location.store.width()) else {
+        return Ok(());
+    };
+    widest.location.each(sources, |source| {
+        if is_unchanged(source)? {
+            return Ok(());
+        }
+        Err(Error::failed(format!("{} changed while it was read", source.label))
+            .hint("wait until the program that writes it has finished, then run again"))
+    })?;
+    Ok(())
+}
+
+/// Counts as one of a file's readers until it is dropped.
+struct InUse(Arc<Usage>);
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        self.0.unchecked.store(true, Ordering::SeqCst);
+        self.0.readers.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+struct Reader {
+    bytes: Box<dyn Read + Send>,
+    _in_use: InUse,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer)
     }
 }
 

@@ -4,13 +4,12 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::path::{Path, is_separator};
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use super::STAGING_PREFIX;
 use super::backend::{Sort, Stat};
 use super::entry::Entry;
 use super::location::{Location, split_name};
 use super::own::OwnOutputs;
+use super::wildcard::{Wildcard, composed};
 use crate::diagnostic::{Error, Result};
 use crate::job::Security;
 use crate::text::did_you_mean;
@@ -38,19 +37,18 @@ pub fn find(
 ) -> Result<Found> {
     let (mut entries, mut presumed_own) = (Vec::<Entry>::new(), Vec::new());
     for pattern in patterns {
-        let (folder, rest) = split_fixed(pattern);
         let whole = Location::new(pattern, base, security)?;
         // Brackets and braces are common in real names, so a file of just that name comes first.
         let literal = if pattern.contains(['*', '?']) { None } else { whole.stat()? };
         match literal {
             Some(stat) if stat.sort == Sort::Folder => return Err(not_a_file(pattern)),
             Some(stat) => entries.push(Entry::new(whole, stat)),
-            None if rest.is_empty() => return Err(missing(&whole)),
+            None if split_fixed(pattern).1.is_empty() => {
+                let other_form = matching(pattern, base, security)?.into_iter().next();
+                entries.push(other_form.ok_or_else(|| missing(&whole))?);
+            }
             None => {
-                let mut matches = Vec::new();
-                let parts: Vec<&str> = rest.split(is_separator).filter(|part| !part.is_empty()).collect();
-                walk(&Location::new(folder, base, security)?, &parts, &mut Vec::new(), &mut matches)?;
-                matches.sort_by(|a, b| natural(&a.label, &b.label));
+                let mut matches = matching(pattern, base, security)?;
                 presumed_own.extend(take_own(&mut matches, pattern, own)?);
                 let mut seen: HashSet<String> = entries.iter().map(|entry| entry.path.clone()).collect();
                 entries.extend(matches.into_iter().filter(|entry| seen.insert(entry.path.clone())));
@@ -60,9 +58,30 @@ pub fn find(
     Ok(Found { entries, presumed_own })
 }
 
+/// The files that match a pattern, in natural order.
+fn matching(pattern: &str, base: &Path, security: &Security) -> Result<Vec<Entry>> {
+    let mut matches = Vec::new();
+    let mut search = |folder: &str| {
+        if matches.is_empty() {
+            let rest = pattern[folder.len()..].split(is_separator);
+            let parts: Vec<&str> = rest.filter(|part| !part.is_empty()).collect();
+            walk(&Location::new(folder, base, security)?, &parts, &mut Vec::new(), &mut matches)?;
+        }
+        Ok(())
+    };
+    let fixed = split_fixed(pattern).0;
+    search(fixed)?;
+    // A name with accents may be stored in another form than it was typed in.
+    if let Some(accent) = fixed.find(|c: char| !c.is_ascii()) {
+        search(&fixed[..fixed[..accent].rfind(is_separator).map_or(0, |at| at + 1)])?;
+    }
+    matches.sort_by(|a, b| natural(&a.label, &b.label));
+    Ok(matches)
+}
+
 /// The order that people expect: 2 before 10, whatever the case.
 pub(super) fn natural(a: &str, b: &str) -> Ordering {
-    natord::compare_ignore_case(a, b).then_with(|| a.cmp(b))
+    natord::compare_ignore_case(&composed(a), &composed(b)).then_with(|| a.cmp(b))
 }
 
 /// The folders of a pattern before its first wildcard, and the rest, which is empty without one.
@@ -73,15 +92,6 @@ pub(super) fn split_fixed(pattern: &str) -> (&str, &str) {
         Some(wild) => pattern.split_at(pattern[..start + wild].rfind(is_separator).map_or(0, |at| at + 1)),
         None => (pattern, ""),
     }
-}
-
-pub(super) fn matcher(glob: &str) -> Result<GlobMatcher> {
-    let mut builder = GlobBuilder::new(glob);
-    builder.literal_separator(true).case_insensitive(cfg!(any(windows, target_vendor = "apple")));
-    let built = builder.empty_alternates(true).build().map_err(|error| {
-        Error::invalid(format!("there is no {glob}, and as a wildcard it is wrong: {}", error.kind()))
-    });
-    Ok(built?.compile_matcher())
 }
 
 /// Whether a wildcard passes over `name`. One that starts as such names do asks for them.
@@ -104,7 +114,7 @@ fn walk(folder: &Location, parts: &[&str], above: &mut Vec<String>, found: &mut 
         }
         return Ok(());
     }
-    if !part.contains(WILD) && !below.is_empty() {
+    if part.is_ascii() && !part.contains(WILD) && !below.is_empty() {
         return walk(&folder.join(part), below, above, found);
     }
     for (name, stat) in children(folder, part)? {
@@ -123,13 +133,17 @@ fn walk(folder: &Location, parts: &[&str], above: &mut Vec<String>, found: &mut 
 
 fn children(folder: &Location, part: &str) -> Result<Vec<(String, Stat)>> {
     if !part.contains(['*', '?']) {
-        let literal = folder.list(|name| name == part)?;
+        let wanted = composed(part);
+        let mut literal = folder.list(|name| composed(name) == wanted)?;
+        if literal.iter().any(|(name, _)| name == part) {
+            literal.retain(|(name, _)| name == part);
+        }
         if !literal.is_empty() || !part.contains(WILD) {
             return Ok(literal);
         }
     }
-    let matcher = matcher(part)?;
-    folder.list(|name| matcher.is_match(name) && !is_hidden(name, part))
+    let wildcard = Wildcard::new(part)?;
+    folder.list(|name| wildcard.matches(name) && !is_hidden(name, part))
 }
 
 /// Takes the job's own outputs out of `matches`, and fails if nothing is left.
@@ -213,6 +227,15 @@ mod tests {
         let files = ["r [1].csv", "r 1.csv", "[old]/a.csv"];
         assert_eq!(labels(&files, &["r [1].csv", "[old]/*.csv"]).unwrap(), ["r [1].csv", "[old]/a.csv"]);
         assert_eq!(labels(&files, &["r [0-9].csv"]).unwrap(), ["r 1.csv"]);
+    }
+
+    #[test]
+    fn accents_match_by_character_and_in_either_form() {
+        let files = ["Ko\u{308}ln/Mu\u{308}nchen 1.csv", "Ko\u{308}ln/München 2.csv"];
+        for pattern in ["*/M?nchen*.csv", "Köln/München*", "**/Köln/Mu\u{308}nchen*"] {
+            assert_eq!(labels(&files, &[pattern]).unwrap().len(), 2, "{pattern}");
+        }
+        assert_eq!(labels(&files, &["Köln/München 1.csv"]).unwrap().len(), 1);
     }
 
     #[test]

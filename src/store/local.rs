@@ -123,6 +123,10 @@ impl Store for Local {
         found(fs::remove_dir_all(folder)).map(drop)
     }
 
+    fn is_held_open(&self, path: &str) -> bool {
+        system::is_held_open(&self.at(path))
+    }
+
     fn make_folder(&self, folder: &str) -> io::Result<()> {
         match fs::create_dir(self.changing(folder)?) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),

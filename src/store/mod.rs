@@ -12,13 +12,14 @@ mod publish;
 mod remote;
 mod state;
 mod system;
+mod wildcard;
 
 pub use backend::Written;
 pub use browse::{Listed, browse, folder_of, is_remote, test_connection};
-pub use entry::Entry;
+pub use entry::{Entry, check_unchanged};
 pub use find::{Found, find};
 pub use own::OwnOutputs;
-pub use publish::{Begin, Destination, Impact, Outputs, Shard, Staged, Transaction};
+pub use publish::{Agreed, Begin, Destination, Impact, Load, Outputs, Receipt, Shard, Staged, Transaction};
 pub use state::{private_folder, state_folder};
 
 use std::io::{self, ErrorKind};

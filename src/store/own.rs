@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::path::is_separator;
 
-use globset::GlobMatcher;
-
 use super::entry::Entry;
-use super::find::{matcher, split_fixed};
+use super::find::split_fixed;
 use super::location::Location;
 use super::publish::ever_written;
+use super::wildcard::Wildcard;
 use crate::diagnostic::Result;
 use crate::job::Resolved;
 
@@ -23,14 +22,14 @@ pub struct OwnOutputs<'a> {
 }
 
 /// Globs, each as the address of its fixed folder and a matcher for the rest.
-struct Globs(Vec<(String, Option<GlobMatcher>)>);
+struct Globs(Vec<(String, Option<Wildcard>)>);
 
 impl Globs {
     fn new(globs: &[String], job: &Resolved) -> Result<Globs> {
         let compile = |glob: &String| {
             let (folder, rest) = split_fixed(glob);
             let folder = Location::new(folder, job.folder(), &job.output.security).ok()?.address();
-            let below = (!rest.is_empty()).then(|| matcher(rest)).transpose();
+            let below = (!rest.is_empty()).then(|| Wildcard::new(rest)).transpose();
             Some(below.map(|below| (folder.trim_end_matches(is_separator).to_owned(), below)))
         };
         globs.iter().filter_map(compile).collect::<Result<_>>().map(Globs)
@@ -38,7 +37,7 @@ impl Globs {
 
     fn match_address(&self, address: &str) -> bool {
         self.0.iter().any(|(folder, below)| match (address.strip_prefix(folder), below) {
-            (Some(way), Some(below)) => way.strip_prefix(is_separator).is_some_and(|way| below.is_match(way)),
+            (Some(way), Some(below)) => way.strip_prefix(is_separator).is_some_and(|way| below.matches(way)),
             (way, _) => way == Some(""),
         })
     }

@@ -22,10 +22,16 @@ mod native {
         format!("{}:{}", metadata.dev(), metadata.ino())
     }
 
-    /// Programs can set the time of modification back, but not that of the last change.
+    /// Programs can set the time of modification back, but not that of the last change. Times in
+    /// whole seconds, as FAT and some shares keep them, can miss a change.
     pub fn version(file: &Metadata) -> Option<String> {
         let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-        Some(format!("{} {} {times:?}", file.ino(), file.len()))
+        (file.ctime_nsec() != 0).then(|| format!("{} {} {times:?}", file.ino(), file.len()))
+    }
+
+    /// No program can keep a file from being replaced.
+    pub fn is_held_open(_: &Path) -> bool {
+        false
     }
 
     /// Owner and group follow as far as this user may set them; FAT and some shares have no modes.
@@ -89,6 +95,15 @@ mod native {
 
     pub fn version(_: &Metadata) -> Option<String> {
         None
+    }
+
+    /// Whether a program has it open, and lets no other write to it.
+    pub fn is_held_open(path: &Path) -> bool {
+        const SHARING_VIOLATION: i32 = 32;
+        File::options()
+            .write(true)
+            .open(path)
+            .is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
     }
 
     /// Access lists come from the folder.

@@ -92,7 +92,7 @@ fn resuming_is_refused_when_the_source_was_mended_after_files_were_released() {
     assert_eq!(sandbox.files("o"), released);
     std::fs::remove_dir_all(sandbox.path("o")).unwrap();
     sandbox.run(&["run", "job.toml", "--resume"]).ok();
-    assert_eq!(sandbox.files("o").len(), 15);
+    assert_eq!(sandbox.files("o").iter().filter(|name| !name.ends_with("-receipts")).count(), 15);
 }
 
 #[test]

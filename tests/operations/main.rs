@@ -35,11 +35,12 @@ fn database(sandbox: &Sandbox, records: u32) {
     rusqlite::Connection::open(sandbox.path("a.db")).unwrap().execute_batch(&sql).unwrap();
 }
 
-/// Everything under `out`, hidden files too.
+/// Everything under `out`, hidden files too, but for the receipts of appending.
 fn outputs(sandbox: &Sandbox) -> BTreeMap<String, Vec<u8>> {
     sandbox
         .files("out")
         .into_iter()
+        .filter(|name| !name.ends_with("-receipts"))
         .map(|name| (name.clone(), sandbox.bytes(&format!("out/{name}"))))
         .collect()
 }

@@ -48,11 +48,11 @@ use self::siblings::Sibling;
 use self::stale::Stale;
 use self::workbook::Workbook;
 use super::encrypted::Password;
-use super::{Encoder, Filled, Shell, Table};
+use super::{Encoder, Filled, Shell, Table, with_labels};
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::Resolved;
 use crate::range::CellRef;
-use crate::route::naming::Series;
+use crate::route::naming::{LabelledSheet, Series};
 use crate::route::placement::Room;
 use crate::store::{self, Entry};
 
@@ -280,6 +280,12 @@ impl Shell for UserWorkbook {
         self.own_sheets[link].clone()
     }
 
+    fn sheets(&self) -> Result<Vec<LabelledSheet>> {
+        let sheets = properties::labelled_sheets(&self.book);
+        self.rest();
+        sheets.map_err(|error| error.at(Place::file(&self.book.file.entry.label)))
+    }
+
     fn room(&self, link: usize, sheet: &str) -> Result<Room> {
         Ok(self.block(link, sheet)?.room())
     }
@@ -307,6 +313,7 @@ impl Shell for UserWorkbook {
     }
 
     fn finish(&self, mut sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
+        let properties = with_labels(&self.job.output.properties, &sheets);
         let fills = self.fills(&sheets)?;
         let with_rows = |(at, fill): (Option<usize>, Fill)| {
             let sheet = at.map(|at| std::mem::take(&mut sheets[at])).unwrap_or_default();
@@ -319,7 +326,7 @@ impl Shell for UserWorkbook {
         if styles > 0 {
             self.found().formats.write(styles, &mut edits)?;
         }
-        properties::set(&self.book, &self.job.output.properties, &mut edits)?;
+        properties::set(&self.book, &properties, &mut edits)?;
         let written = edits.write(out);
         // The file is about to be replaced, which Windows refuses while it is open.
         if self.appends() {

@@ -1,10 +1,13 @@
 //! Sets the job's document properties on a workbook, and leaves its others as they are.
 
+use std::collections::{HashMap, HashSet};
+
 use super::edits::Edits;
 use super::tree::Tree;
-use super::workbook::Workbook;
+use super::workbook::{Workbook, tree};
 use crate::diagnostic::Result;
 use crate::job::{Properties, Scalar};
+use crate::route::naming::{LABEL_PROPERTY, LabelledSheet};
 
 const CORE: &str = "http://schemas.openxmlformats.org/package/2006/metadata/core-properties";
 const CORE_KIND: &str =
@@ -39,20 +42,41 @@ pub fn set(book: &Workbook, properties: &Properties, edits: &mut Edits) -> Resul
         text.iter()
             .try_for_each(|text| edit(book, edits, "extended", |all| all.ensure(name, &[]).set_text(text)))?;
     }
-    custom
-        .iter()
-        .try_for_each(|(name, value)| edit(book, edits, "custom", |all| set_custom(book, all, name, value)))
+    if custom.is_empty() {
+        return Ok(());
+    }
+    edit(book, edits, "custom", |all| {
+        let names: HashSet<String> = custom.keys().map(|name| name.to_lowercase()).collect();
+        all.take(|property| property.get("name").is_some_and(|name| names.contains(&name.to_lowercase())));
+        let mut id = all.children().filter_map(|property| property.number::<u32>("pid")).fold(1, u32::max);
+        for (name, value) in custom {
+            id = id.saturating_add(1);
+            add_custom(book, all, id, name, value);
+        }
+    })
 }
 
-fn set_custom(book: &Workbook, all: &mut Tree, name: &str, value: &Scalar) {
-    all.take(|property| {
-        property.get("name").is_some_and(|known| known.to_lowercase() == name.to_lowercase())
-    });
-    let id = all
-        .children()
-        .filter_map(|property| property.number::<u32>("pid"))
-        .fold(1, u32::max)
-        .saturating_add(1);
+/// The workbook's sheets, each with the label that a custom property gives it.
+pub fn labelled_sheets(book: &Workbook) -> Result<Vec<LabelledSheet>> {
+    let package = book.file.package()?;
+    let mut labels = HashMap::new();
+    for part in package.related("", &kind_of(book, "custom"))? {
+        for property in tree(&package, &part)?.children() {
+            let name = property.get("name").unwrap_or_default();
+            if let (Some(sheet), Some(text)) = (name.strip_prefix(LABEL_PROPERTY), property.children().next())
+            {
+                labels.insert(sheet.to_lowercase(), text.text());
+            }
+        }
+    }
+    Ok(book
+        .sheets
+        .iter()
+        .map(|sheet| (sheet.name.clone(), labels.remove(&sheet.name.to_lowercase())))
+        .collect())
+}
+
+fn add_custom(book: &Workbook, all: &mut Tree, id: u32, name: &str, value: &Scalar) {
     let kind = match *value {
         Scalar::Boolean(_) => "vt:bool",
         Scalar::Number(_) => "vt:r8",
@@ -70,13 +94,14 @@ fn namespace(book: &Workbook, name: &str) -> String {
     book.relationships_namespace().replace("relationships", name)
 }
 
+/// The kind of relationship that leads to the `core`, `extended` or `custom` properties.
+fn kind_of(book: &Workbook, set: &str) -> String {
+    if book.is_strict() && set != "core" { format!("{set}Properties") } else { format!("{set}-properties") }
+}
+
 /// Edits the `core`, `extended` or `custom` properties, which are added if there are none.
 fn edit(book: &Workbook, edits: &mut Edits, set: &str, change: impl FnOnce(&mut Tree)) -> Result<()> {
-    let kind = if book.is_strict() && set != "core" {
-        format!("{set}Properties")
-    } else {
-        format!("{set}-properties")
-    };
+    let kind = kind_of(book, set);
     let part = book.file.package()?.related("", &kind)?.into_iter().next();
     let usual = format!("docProps/{}.xml", if set == "extended" { "app" } else { set });
     if part.is_none() && !edits.has(&usual) {

@@ -14,7 +14,7 @@ use self::archive::{Archive, Deflated, Segment};
 use self::parts::{Part, Parts, SheetDesign};
 use self::rows::RowEncoder;
 use self::styles::Styles;
-use super::{Encoder, Filled, Shell, Table};
+use super::{Encoder, Filled, Shell, Table, with_labels};
 use crate::diagnostic::{Error, Result};
 use crate::job::{Properties, Resolved};
 use crate::range::CellRef;
@@ -84,14 +84,19 @@ impl NewWorkbook {
         let design = |sheet: &Filled| {
             let look = &self.looks[sheet.link];
             let widths = widths::widened(&look.widths, &look.columns, &sheet.widest);
-            SheetDesign { name: sheet.name.clone(), widths, has_header: !look.header.is_empty() }
+            SheetDesign {
+                name: sheet.name.clone(),
+                label: sheet.label.clone(),
+                widths,
+                has_header: !look.header.is_empty(),
+            }
         };
         let designs: Vec<SheetDesign> = sheets.iter().map(design).collect();
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, parts)) = recent().iter().find(|(known, _)| *known == designs) {
             return Ok(Arc::clone(parts));
         }
-        let parts = Arc::new(Parts::new(&designs, &self.styles, &self.properties)?);
+        let parts = Arc::new(Parts::new(&designs, &self.styles, &with_labels(&self.properties, sheets))?);
         let mut recent = recent();
         recent.truncate(PARTS_KEPT - 1);
         recent.insert(0, (designs, Arc::clone(&parts)));

@@ -19,6 +19,7 @@ const STAND_IN_ROW: u32 = EXCEL_ROWS - 1;
 #[derive(PartialEq)]
 pub struct SheetDesign {
     pub name: String,
+    pub label: Option<String>,
     pub widths: Vec<f64>,
     pub has_header: bool,
 }

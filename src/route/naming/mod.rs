@@ -1,11 +1,13 @@
 //! Legal and distinct names for files, folders and sheets. Pure rules, with no I/O.
 
 mod folders;
+mod labels;
 mod own;
 mod series;
 mod sheets;
 
 pub use folders::FolderNames;
+pub use labels::{ExistingSheets, LABEL_PROPERTY, LabelledSheet, Owner};
 pub use own::{own_outputs, own_starts};
 pub use series::Series;
 pub use sheets::SheetNames;

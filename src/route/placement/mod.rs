@@ -10,6 +10,7 @@ pub use reason::Reason;
 
 use crate::diagnostic::Result;
 use crate::job::{Overflow, Split};
+use crate::route::naming::LabelledSheet;
 
 /// The most partitions in a run.
 pub const MAX_PARTITIONS: usize = 100_000;
@@ -58,6 +59,9 @@ pub trait Sites {
     /// The name of a link's own sheet in the file at `path`, if that sheet is there already.
     fn own_sheet(&mut self, path: &str, link: usize) -> Result<Option<String>>;
 
+    /// The sheets of the workbook at `path`, if rows are appended to one there.
+    fn sheets_in(&mut self, path: &str) -> Result<Option<Vec<LabelledSheet>>>;
+
     /// The room that a link has on a sheet of the file at `path`.
     fn room(&mut self, path: &str, link: usize, sheet: &str) -> Result<Room>;
 }
@@ -93,6 +97,8 @@ pub struct Book {
 pub struct Sheet {
     /// Its name.
     pub name: String,
+    /// What says which value of a sheet field it has, where its name does not.
+    pub label: Option<String>,
     /// The index of its file.
     pub book: usize,
     /// The index of the link that fills it.

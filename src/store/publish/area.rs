@@ -32,11 +32,15 @@ pub struct Area {
     needed: AtomicBool,
 }
 
+/// The name of the folder for a series whose first file is at `path`.
+pub fn hidden_name(path: &str) -> String {
+    format!("{STAGING_PREFIX}{}", digest(&split_name(path).1.to_lowercase()))
+}
+
 impl Area {
     /// Takes the lock, and recovers from every dead run that it finds.
     pub fn enter(root: &Location, series: &str, member: &str, cancel: &Cancel) -> Result<Area> {
-        let name = digest(&split_name(series).1.to_lowercase());
-        let shared = root.join(&format!("{STAGING_PREFIX}{name}"));
+        let shared = root.join(&hidden_name(series));
         let staging = Staging { root: root.clone(), folder: shared.join(member) };
         let needed = AtomicBool::new(true);
         let mut area = Area {

@@ -1,15 +1,17 @@
 //! Putting finished files under their names, and entering them in the ledger.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::Write;
 use std::sync::Arc;
 
 use super::area::Area;
 use super::journal::{Change, Journal};
+use super::receipts::Receipts;
 use super::transaction::Run;
-use super::{Impact, Outputs, locked};
+use super::{Impact, Outputs, json, locked};
 use crate::diagnostic::{Error, Result};
 use crate::job::Layout;
-use crate::store::backend::{NOTES, Tally, Target};
+use crate::store::backend::{NOTES, Target};
 use crate::store::location::Location;
 use crate::store::{Written, digest};
 
@@ -34,14 +36,20 @@ impl Run {
         impact.obstacle.take().map_or(Ok((pending, impact)), Err)
     }
 
-    /// Makes `pending` appear and the leftovers go, with `marker` last: all of it, or none.
-    pub fn publish(&self, pending: &[&String], impact: &Impact, marker: Option<&str>) -> Result<()> {
-        let batches = self.batches(pending, impact, marker)?;
+    /// Makes `pending` appear and the leftovers go, with new `receipts` first and `marker` last: all of it, or none.
+    pub fn publish(
+        &self,
+        pending: &[&String],
+        impact: &Impact,
+        receipts: Option<Receipts>,
+        marker: Option<&str>,
+    ) -> Result<()> {
+        let batches = self.batches(pending, impact, receipts.as_ref(), marker)?;
         // One change is one step, which needs no journal.
         let undoable = batches.iter().flat_map(|(_, journal)| journal.changes()).nth(1).is_some();
         let applied = batches.iter().try_for_each(|(area, journal)| {
             if self.destination.appends() && !pending.is_empty() {
-                // Only the notes keep a run that resumes after a power cut from appending again.
+                // The notes tell a run that resumes after a power cut which files have their rows.
                 let folder = &area.staging.folder;
                 folder.attempt("write to", |store, path| {
                     store.sync(&[folder.join(NOTES).path, path.to_owned()])
@@ -64,6 +72,9 @@ impl Run {
             area.set_needed(undoable && settled.is_err());
         }
         applied?;
+        if let Some(receipts) = receipts {
+            *locked(&self.receipts) = receipts;
+        }
         let mut files = self.files();
         for &path in pending {
             files.entry(path.clone()).and_modify(|file| file.published = true);
@@ -80,6 +91,7 @@ impl Run {
         &self,
         pending: &[&String],
         impact: &Impact,
+        receipts: Option<&Receipts>,
         marker: Option<&str>,
     ) -> Result<Vec<(Arc<Area>, Journal)>> {
         let mut batches = BTreeMap::new();
@@ -103,22 +115,34 @@ impl Run {
             add(1, path, Some(file.content), replaced.contains(path))?;
         }
         impact.removed.iter().try_for_each(|path| add(2, path, None, true))?;
+        if let Some(receipts) = receipts {
+            let file = &self.receipts_file;
+            let content = self.stage_whole(&file.label, json(receipts).as_bytes())?;
+            add(0, &file.label, Some(content), file.stat()?.is_some())?;
+        }
         if let Some(marker) = marker {
-            let ((area, way), target) = (self.place(marker)?, self.destination.locate(marker)?);
-            if target.stat()?.is_some() {
+            if self.destination.locate(marker)?.stat()?.is_some() {
                 add(0, marker, None, true)?;
             }
-            let author = digest(&self.fingerprint);
-            let (staged, nothing) = (area.staging.staged(&way), Tally::default().written());
-            target.attempt("write", |store, path| {
-                store.stage(&staged.path, Target { path, author: &author })?.finish(&nothing, None)
-            })?;
-            add(3, marker, Some(nothing), false)?;
+            add(3, marker, Some(self.stage_whole(marker, b"")?), false)?;
         }
         batches
             .into_values()
             .map(|(area, groups)| Ok((Arc::clone(&area), area.staging.prepare(groups)?)))
             .collect()
+    }
+
+    /// Stages one of the small files that publishing itself writes.
+    fn stage_whole(&self, path: &str, bytes: &[u8]) -> Result<Written> {
+        let (area, way) = self.place(path)?;
+        let author = &digest(&self.fingerprint);
+        self.destination.locate(path)?.attempt("write", |store, path| {
+            let content = Written::of(bytes)?;
+            let mut upload = store.stage(&area.staging.staged(&way).path, Target { path, author })?;
+            upload.write_all(bytes)?;
+            upload.finish(&content, None)?;
+            Ok(content)
+        })
     }
 
     /// Writes what was published and removed into the ledger. A run that stops short has no `outputs`.
@@ -142,7 +166,7 @@ impl Run {
             ledger.rejects = outputs.rejects.clone().or(ledger.rejects.take());
             ledger.headers =
                 outputs.files.first().filter(|_| outputs.empty).cloned().or(ledger.headers.take());
-            ledger.sheets.clone_from(&outputs.sheets);
+            ledger.started = None;
         }
         ledger.run.clone_from(&self.fingerprint);
         ledger.save(&self.destination);

@@ -7,9 +7,9 @@ use super::ledger::Ledger;
 use super::{Begin, Impact, NamedSheet, Outputs, Transaction};
 use crate::diagnostic::{Error, Result};
 use crate::job::{IfExists, Resolved};
-use crate::store::Entry;
 use crate::store::backend::{Sort, Stat};
 use crate::store::location::Location;
+use crate::store::{Entry, is_remote};
 
 /// Where a job's files go. Paths are full ones, spelt as the job spells them.
 #[derive(Clone)]
@@ -54,7 +54,7 @@ impl Destination {
         Ok(listed.into_iter().map(|(name, _)| name).collect())
     }
 
-    /// The sheets that earlier runs gave to values, while rows are appended to a file that they wrote.
+    /// The sheets that version 0.1 gave to values, while rows are appended to a file that this job wrote.
     pub fn named_sheets(&self) -> Result<Vec<NamedSheet>> {
         let ledger = if self.appends() { Ledger::load(&self.ledger) } else { Ledger::default() };
         let is_kept = !ledger.sheets.is_empty() && self.has_any(&ledger.latest)?;
@@ -105,11 +105,25 @@ impl Destination {
                 None => {}
             }
         }
+        for path in impact.replaced.iter().chain(&impact.removed) {
+            if self.seems_open(path)? {
+                impact.open.push(path.clone());
+            }
+        }
         if impact.obstacle.is_none() {
             let fault = self.emptiness(outputs, &impact).or(self.clash(outputs)?);
             impact.obstacle = fault.or(self.stranger(outputs, &impact)?);
         }
         Ok(impact)
+    }
+
+    /// Whether Excel's or LibreOffice's owner file lies beside the local file at `path`. One can
+    /// outlive its program, so it stops no run.
+    fn seems_open(&self, path: &str) -> Result<bool> {
+        let file = self.locate(path)?;
+        let name = file.name();
+        let exists = |owner: String| file.parent().join(&owner).stat().is_ok_and(|stat| stat.is_some());
+        Ok(!is_remote(path) && (exists(format!("~${name}")) || exists(format!(".~lock.{name}#"))))
     }
 
     /// Why the file at `path` may not be written over, if it may not.
@@ -128,6 +142,9 @@ impl Destination {
                  --set output.if_exists=replace",
                 "output.if_exists",
             ),
+            Sort::File if self.locate(path).is_ok_and(|file| file.store.is_held_open(&file.path)) => {
+                ("is open in another program, such as Excel", "close it there, then run again", "output.path")
+            }
             Sort::File => return None,
         };
         Some(Error::failed(format!("{path} {message}")).hint(hint).key(key))

@@ -170,7 +170,7 @@ impl Staging {
         for change in journal.changes().rev().filter(|change| seen.insert(&change.way)) {
             let target = self.root.join(&change.way);
             let is_made = match &change.content {
-                Some(content) => target.holds(content)?,
+                Some(content) => target.holds(content)? || self.was_edited_since(change)?,
                 None => target.stat()?.is_none(),
             };
             if !is_made {
@@ -178,6 +178,15 @@ impl Staging {
             }
         }
         Ok(true)
+    }
+
+    /// Whether a file with other content is the staged one all the same: that has been renamed, and
+    /// no old one has been put back.
+    fn was_edited_since(&self, change: &Change) -> Result<bool> {
+        Ok(self.root.store.has_folders()
+            && self.staged(&change.way).stat()?.is_none()
+            && self.root.join(&change.way).stat()?.is_some()
+            && (!change.displaces || self.backup(&change.way).stat()?.is_some()))
     }
 }
 

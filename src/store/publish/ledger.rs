@@ -17,6 +17,7 @@ const KEPT_FOR: Duration = Duration::from_secs(800 * 24 * 3600);
 
 /// What one job wrote to one series of files.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Ledger {
     version: u32,
     /// The content that each file was published with, by its address.
@@ -25,7 +26,7 @@ pub struct Ledger {
     pub rejects: Option<String>,
     /// The file of headers that a run with no records wrote, as the job spells it.
     pub headers: Option<String>,
-    /// The sheets that values of sheet fields have been given.
+    /// The sheets that version 0.1 gave to values of sheet fields. Later workbooks say that themselves.
     pub sheets: Vec<NamedSheet>,
     /// The fingerprint of the last run that published anything.
     pub run: String,
@@ -35,6 +36,8 @@ pub struct Ledger {
     pub grown: HashSet<String>,
     /// Whether it failed or was cancelled after releasing them.
     pub stopped_short: bool,
+    /// The last run that set out to append afresh: its [`Receipt::rows`](super::Receipt), and its turn.
+    pub started: Option<(String, usize)>,
 }
 
 /// The folder of all ledgers, and how the names start of those for a job's output under any params.
@@ -64,7 +67,7 @@ impl Ledger {
             .unwrap_or(Ledger { version: FORMAT, ..Ledger::default() })
     }
 
-    /// Saves it where that is possible: a run does not fail for want of a state folder.
+    /// Saves it where that is possible: without it a run keeps leftovers or refuses, and loses nothing.
     pub fn save(&self, destination: &Destination) {
         let file = &destination.ledger;
         let save = |folder: &Path| -> io::Result<()> {
@@ -76,12 +79,11 @@ impl Ledger {
             let mut draft = tempfile::NamedTempFile::new_in(folder)?;
             draft.write_all(json(self).as_bytes())?;
             draft.persist(file)?;
-            // Losing it in a power cut costs little, unless it is what keeps rows from being added twice.
-            if destination.appends() {
-                crate::store::system::sync(&[file.clone(), folder.to_owned()])
-            } else {
-                Ok(())
+            // Losing it in a power cut costs little, unless it says where appending goes on from.
+            if destination.appends() && self.stopped_short {
+                crate::store::system::sync(&[file.clone(), folder.to_owned()])?;
             }
+            Ok(())
         };
         let _ = file.parent().map(save);
     }

@@ -16,7 +16,18 @@ impl Destination {
     /// is the same on every machine that runs the job, and a copy under another name fails it.
     pub(super) fn author(&self, file: &Location) -> String {
         let typed = &self.job.typed;
-        digest(&json(&(self.job.name(), &typed.output.path, &typed.sources, &file.path)))
+        let author = json(&(self.job.name(), &typed.output.path, &typed.sources, &file.path));
+        // Params in the folders are in the file's path. Those in its name are not enough there:
+        // `sales-06-002.csv` may be the second file of month 06, or the first of month 06-002.
+        digest(&(author + self.name_from_params().unwrap_or_default()))
+    }
+
+    /// The name of the output's files, if params go into it.
+    fn name_from_params(&self) -> Option<&str> {
+        let path = &self.job.output.path;
+        let name = split_name(path).1;
+        let is_folder = *path == self.root.label;
+        (!is_folder && name != split_name(&self.job.typed.output.path).1).then_some(name)
     }
 
     pub(super) fn leftovers(&self, outputs: &Outputs, ledger: &Ledger) -> Result<Vec<String>> {

@@ -1,11 +1,13 @@
 //! Publishing: outputs are staged out of sight, and appear under their names all or nothing.
 
+mod agreed;
 mod area;
 mod commit;
 mod destination;
 mod journal;
 mod ledger;
 mod leftovers;
+mod receipts;
 mod resume;
 mod shard;
 mod staged;
@@ -13,8 +15,10 @@ mod staged;
 mod tests;
 mod transaction;
 
+pub use agreed::Agreed;
 pub use destination::Destination;
 pub(super) use ledger::ever_written;
+pub use receipts::{Load, Receipt};
 pub use shard::Shard;
 pub use staged::Staged;
 pub use transaction::Transaction;
@@ -23,7 +27,7 @@ use super::{Entry, json, locked};
 use crate::diagnostic::Error;
 use crate::parallel::Cancel;
 
-/// The version of journals, notes, markers and ledgers.
+/// The version of journals, notes, markers, receipts and ledgers.
 const FORMAT: u32 = 1;
 
 /// Everything that a run writes. Paths are spelt as the job spells them.
@@ -39,8 +43,6 @@ pub struct Outputs {
     pub success_marker: Option<String>,
     /// Whether the run has no records.
     pub empty: bool,
-    /// The sheets that values of sheet fields have.
-    pub sheets: Vec<NamedSheet>,
 }
 
 /// A link's index, a value of its sheet field, and the name of that value's first sheet.
@@ -60,6 +62,8 @@ pub struct Impact {
     pub replaced: Vec<String>,
     /// Leftovers of earlier runs that are removed.
     pub removed: Vec<String>,
+    /// Those of both that a spreadsheet program seems to have open.
+    pub open: Vec<String>,
     /// Why the run would stop.
     pub obstacle: Option<Error>,
 }
@@ -69,10 +73,14 @@ pub struct Impact {
 pub struct Begin {
     /// The path of its first file. Runs whose first files have one name exclude each other in one folder.
     pub series: String,
-    /// The files that it reads, which are never overwritten or removed.
+    /// The files that it reads, which are never overwritten or removed, and must not change.
     pub sources: Vec<Entry>,
     /// A digest of the job and its sources.
     pub fingerprint: String,
+    /// When it appends, what tells its rows from those of other runs.
+    pub receipt: Option<Receipt>,
+    /// What the user has agreed to, if they were asked.
+    pub agreed: Option<Agreed>,
     /// Whether to go on from what an earlier run finished.
     pub resume: bool,
     /// Its share, if the job is spread over several processes.

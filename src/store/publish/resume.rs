@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::FORMAT;
 use super::area::Area;
 use super::transaction::{Finished, Run};
+use super::{FORMAT, Receipt, locked};
 use crate::diagnostic::{Error, Result};
-use crate::job::Publish;
+use crate::job::{Publish, SourceKind};
 use crate::store::{Written, digest};
 
 /// The record of one finished file, kept in the staging folder.
@@ -20,6 +20,15 @@ pub struct Note {
     path: String,
     content: Written,
     base: Option<String>,
+    /// The run's turn among those that have appended.
+    #[serde(default)]
+    turn: usize,
+}
+
+/// The refusal to resume a run whose rows are in the output already, wholly or in part.
+pub fn added_before(why: &str) -> Error {
+    Error::failed(format!("cannot resume: an earlier run has added rows from these sources, and {why}"))
+        .hint("to add them again, run it without --resume")
 }
 
 impl Run {
@@ -31,22 +40,26 @@ impl Run {
             path: path.to_owned(),
             content: file.content.clone(),
             base: file.base.clone(),
+            turn: self.turn,
         }
     }
 
+    /// A digest of the job file's path, and of the output's if params go into that.
     pub fn job_digest(&self) -> String {
-        digest(&self.destination.job.file.to_string_lossy())
+        let job = &self.destination.job;
+        let output = if job.output.path == job.typed.output.path { "" } else { &job.output.path };
+        digest(&format!("{}{output}", job.file.to_string_lossy()))
     }
 
-    /// Takes over or clears what a dead process left in `area`.
-    pub fn inherit(&self, area: &Area) -> Result<()> {
+    /// Takes over or clears what a dead process left in `area`. Returns the notes that it goes on from.
+    pub fn inherit(&self, area: &Area) -> Result<Vec<Note>> {
         if !area.is_needed() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let lines = area.staging.folder.attempt("read", |store, path| store.notes(path))?;
         let notes =
             lines.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Note>(line).ok());
-        let notes: Vec<Note> = notes.filter(|note| note.version == FORMAT).collect();
+        let mut notes: Vec<Note> = notes.filter(|note| note.version == FORMAT).collect();
         let is_same_run = notes.iter().all(|note| note.run == self.fingerprint);
         if self.resume && !is_same_run {
             return Err(self.changed());
@@ -59,9 +72,10 @@ impl Run {
             let own = notes.iter().filter(|note| note.job == job);
             self.claim(own.map(|note| (note.path.as_str(), &note.content)))?;
             area.start_afresh()?;
+            notes.clear();
         }
         area.set_needed(false);
-        Ok(())
+        Ok(notes)
     }
 
     /// The refusal to go on from a run of another job, or of other sources.
@@ -70,9 +84,12 @@ impl Run {
         let mut message =
             "cannot resume: the job or a source has changed since the run that stopped".to_owned();
         let mut hint = "run it without --resume to start afresh".to_owned();
-        if job.links.iter().any(|link| link.reading.kind != crate::job::SourceKind::Files) {
+        if job.links.iter().any(|link| link.reading.kind != SourceKind::Files) {
             message += ", or a pipe or query was not saved whole";
             hint += "; work_area = \"reuse\" saves such rows";
+        }
+        if job.output.password_env.is_some() {
+            message += ", or the password is another";
         }
         if self.destination.appends() && job.output.publish == Publish::Each {
             hint += "; first remove the files that it released, or their rows will be there twice";
@@ -82,15 +99,8 @@ impl Run {
 
     /// Goes on from what the last run published, where it left nothing staged.
     pub fn resume_published(&self) -> Result<()> {
+        self.recall()?;
         let ledger = self.ledger().clone();
-        if ledger.run == self.fingerprint && !self.recall()? && self.destination.appends() {
-            let changed = ledger.latest.iter().find(|path| !self.files().contains_key(*path));
-            let message = format!(
-                "cannot resume: {} has changed since these rows were added to it",
-                changed.map_or("", |path| path)
-            );
-            return Err(Error::failed(message).hint("to add them again, run it without --resume"));
-        }
         if ledger.stopped_short
             && ledger.run != self.fingerprint
             && self.destination.has_any(&ledger.latest)?
@@ -98,6 +108,68 @@ impl Run {
             return Err(self.changed());
         }
         Ok(())
+    }
+
+    /// Goes on from what the output's receipts say of these rows, or refuses where they could be doubled.
+    pub fn resume_appending(&mut self, receipt: &Receipt, notes: &[Note]) -> Result<()> {
+        let ledger = self.ledger().clone();
+        let appended = locked(&self.receipts).appended.clone();
+        let started = ledger.started.as_ref().filter(|(rows, _)| *rows == receipt.rows);
+        // A run may add the same rows again on purpose. Earlier receipts do not speak of that run.
+        let first_turn = notes.first().map(|note| note.turn).or(started.map(|(_, turn)| *turn));
+        let own = appended.iter().rposition(|other| other.rows == receipt.rows);
+        let Some(turn) = own.filter(|&turn| first_turn.is_none_or(|first| turn >= first)) else {
+            return if first_turn.is_some() { Ok(()) } else { self.check_fresh_start(appended.last()) };
+        };
+        let earlier = &appended[turn];
+        if earlier.job != receipt.job {
+            return Err(added_before(
+                "the job or another of its files has changed, or it reads a pipe or a query",
+            ));
+        }
+        self.turn = turn;
+        let is_latest = turn + 1 == appended.len();
+        let is_in_ledger = is_latest && ledger.run == self.fingerprint;
+        if is_in_ledger {
+            self.recall()?;
+        }
+        let is_intact = |path: &String| self.files().get(path).is_some_and(|file| file.published);
+        let changed = |path: &String| {
+            Error::failed(format!("cannot resume: {path} has changed since these rows were added to it"))
+                .hint("to add them again, run it without --resume")
+        };
+        if is_in_ledger && let Some(path) = ledger.latest.iter().find(|path| !is_intact(path)) {
+            return Err(changed(path));
+        }
+        let Some(first) = &earlier.unfinished else {
+            let intact = self.files().values().filter(|file| file.published).count();
+            if !is_latest || intact < earlier.files {
+                self.is_over.get_or_init(|| ());
+            }
+            return Ok(());
+        };
+        if !is_latest || !is_intact(first) {
+            return Err(added_before("it is not known which of them"));
+        }
+        for note in notes.iter().filter(|note| note.base.is_none() && !is_intact(&note.path)) {
+            if self.destination.existing(&note.path)?.is_some() {
+                return Err(changed(&note.path));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if rows that have no receipt may be in the output all the same.
+    fn check_fresh_start(&self, last: Option<&Receipt>) -> Result<()> {
+        let ledger = self.ledger().clone();
+        match last {
+            Some(last) if self.destination.has_any(last.unfinished.as_slice())? => Err(self.changed()),
+            None if self.destination.has_any(&ledger.latest)? => Err(Error::failed(
+                "cannot resume: the output has no receipts to say which rows earlier runs added",
+            )
+            .hint("if these rows are not in it yet, run it without --resume")),
+            _ => Ok(()),
+        }
     }
 
     fn take_over(&self, area: &Area, note: &Note) -> Result<()> {
@@ -108,6 +180,7 @@ impl Run {
         {
             let file = Finished { base: note.base.clone(), published, ..Finished::published(&note.content) };
             self.files().insert(note.path.clone(), file);
+            *locked(&self.unrecorded) |= published;
         }
         Ok(())
     }
@@ -122,6 +195,8 @@ impl Run {
         if claimed.iter().any(Option::is_some) {
             let mut ledger = self.ledger();
             ledger.files.extend(claimed.into_iter().flatten());
+            // The last run's list of files no longer says all that has been published.
+            ledger.run.clear();
             ledger.save(&self.destination);
         }
         Ok(())
@@ -151,12 +226,13 @@ impl Run {
         Ok(is_whole)
     }
 
-    /// Keeps `--resume` from taking the last run, of the same job and sources, for this one.
-    pub fn disown_last_run(&self) {
+    /// Keeps `--resume` from taking an earlier run of the same rows for this one.
+    pub fn start_appending(&self, receipt: &Receipt) {
         let mut ledger = self.ledger();
-        if ledger.run == self.fingerprint && self.destination.appends() {
+        ledger.started = Some((receipt.rows.clone(), self.turn));
+        if ledger.run == self.fingerprint {
             ledger.run.clear();
-            ledger.save(&self.destination);
         }
+        ledger.save(&self.destination);
     }
 }

@@ -88,7 +88,7 @@ impl Run {
             "a shard of run {id} has finished with another job, sources or shard count"
         ))
         .hint(
-            "give all shards the same ones and the same version of sheetwave; a new run needs a new --run-id",
+            "give all shards the same ones, the same password and the same version of sheetwave; a new run needs a new --run-id",
         ))
     }
 
@@ -134,7 +134,7 @@ impl Run {
         let mut impact = Impact { removed: Vec::new(), ..impact };
         self.withdraw_success()?;
         self.drop_other_markers()?;
-        self.publish(&pending, &impact, None)?;
+        self.publish(&pending, &impact, None, None)?;
         // Until the marker says so, only the notes tell a retry what has been published.
         self.area.set_needed(true);
         self.mark(shard, was_whole)?;
@@ -200,7 +200,7 @@ impl Run {
                 .hint("run all shards again with a new --run-id"));
         }
         let (_, impact) = self.survey(outputs)?;
-        self.publish(&[], &impact, outputs.success_marker.as_deref())?;
+        self.publish(&[], &impact, None, outputs.success_marker.as_deref())?;
         self.record(outputs.all(), Some(outputs), &impact.removed)?;
         self.mark(shard, true)?;
         let own = shard.member();

@@ -5,12 +5,16 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::area::Area;
 use super::ledger::Ledger;
-use super::{Begin, Destination, Impact, Outputs, Shard, Staged, locked};
+use super::receipts::Receipts;
+use super::resume::added_before;
+use super::{Agreed, Begin, Destination, Impact, Outputs, Receipt, Shard, Staged, locked};
 use crate::diagnostic::{Error, Result};
-use crate::job::Publish;
+use crate::job::{Publish, Resolved};
 use crate::parallel::Cancel;
-use crate::store::Written;
 use crate::store::backend::{Tally, Target};
+use crate::store::entry::check_lately_read;
+use crate::store::location::Location;
+use crate::store::{Entry, Written, check_unchanged, digest, json};
 
 /// A run in progress. Once it and its [`Staged`] files are dropped, all that it did not publish is gone.
 pub struct Transaction(Arc<Run>);
@@ -39,6 +43,16 @@ pub struct Run {
     pub resume: bool,
     pub shard: Option<Shard>,
     pub cancel: Cancel,
+    pub sources: Vec<Entry>,
+    agreed: Option<Agreed>,
+    /// What tells its rows from those of other runs, if it appends.
+    pub receipt: Option<Receipt>,
+    /// Its receipt's index among those of the output. A resumed run keeps that of its first attempt.
+    pub turn: usize,
+    pub receipts_file: Location,
+    /// The output's receipts, as they are published.
+    pub receipts: Mutex<Receipts>,
+    releasing: Mutex<()>,
     member: String,
     /// The areas of files outside the output folder, by their paths: a rejects file may be one.
     /// They go first, since the output folder may have been made inside one of their folders.
@@ -50,7 +64,7 @@ pub struct Run {
     ledger: Mutex<Ledger>,
     /// Whether files have been published that the ledger does not list yet.
     pub unrecorded: Mutex<bool>,
-    /// Set for a shard that is retried after its whole run has finished.
+    /// Set if an earlier attempt has finished the whole run, and left this one nothing to write.
     pub is_over: OnceLock<()>,
 }
 
@@ -62,14 +76,25 @@ impl Transaction {
             None => ("run".to_owned(), begin.fingerprint),
         };
         let rejects = job.output.rejects.clone();
-        let run = Run {
-            area: Arc::new(Area::enter(&destination.root, &begin.series, &member, &begin.cancel)?),
+        let area = Area::enter(&destination.root, &begin.series, &member, &begin.cancel)?;
+        let receipts_file = Receipts::file(&destination.root, &begin.series);
+        let receipts =
+            if begin.receipt.is_some() { Receipts::read(&receipts_file)? } else { Receipts::default() };
+        let mut run = Run {
+            area: Arc::new(area),
+            fingerprint: with_password(fingerprint, job),
+            sources: begin.sources,
+            agreed: begin.agreed,
+            receipt: begin.receipt,
+            turn: receipts.appended.len(),
+            receipts_file,
+            receipts: Mutex::new(receipts),
             ledger: Mutex::new(Ledger::load(&destination.ledger)),
             destination,
-            fingerprint,
             resume: begin.resume,
             shard: begin.shard,
             cancel: begin.cancel,
+            releasing: Mutex::default(),
             member,
             outside: Mutex::default(),
             files: Mutex::default(),
@@ -77,17 +102,24 @@ impl Transaction {
             unrecorded: Mutex::new(false),
             is_over: OnceLock::new(),
         };
-        run.inherit(&run.area)?;
-        let is_afresh = run.files().is_empty();
-        rejects.map(|path| run.place(&path)).transpose()?;
+        let notes = run.inherit(&run.area)?;
+        if let Some(path) = rejects {
+            run.place(&path)?;
+        }
         run.claim_abandoned()?;
-        match &run.shard {
-            Some(shard) => run.join(shard)?,
-            None if !run.resume => run.disown_last_run(),
-            None if is_afresh => run.resume_published()?,
-            None => {}
+        match (&run.shard, run.receipt.clone()) {
+            (Some(shard), _) => run.join(shard)?,
+            (None, Some(receipt)) if run.resume => run.resume_appending(&receipt, &notes)?,
+            (None, Some(receipt)) => run.start_appending(&receipt),
+            (None, None) if run.resume && notes.is_empty() => run.resume_published()?,
+            (None, None) => {}
         }
         Ok(Transaction(Arc::new(run)))
+    }
+
+    /// Whether an earlier run has appended these rows, so that this one has nothing to do.
+    pub fn has_appended_before(&self) -> bool {
+        self.0.shard.is_none() && self.0.is_over.get().is_some()
     }
 
     /// Fails now if a file at `path` would stop the commit. A remote store is asked only about the first
@@ -103,6 +135,9 @@ impl Transaction {
         let run = &self.0;
         let mut upload = None;
         if !run.is_published(path) {
+            if run.has_whole_receipt() {
+                return Err(added_before(&format!("{path} is not among the files that it wrote")));
+            }
             if !locked(&run.bases).contains_key(path) {
                 self.admit(path)?;
             }
@@ -148,6 +183,7 @@ impl Transaction {
     /// Publishes every finished file of `outputs` and removes leftovers, or fails and changes nothing.
     pub fn commit(&self, outputs: &Outputs) -> Result<Impact> {
         let run = &self.0;
+        check_unchanged(&run.sources)?;
         if let Some(shard) = &run.shard {
             return run.commit_share(shard, outputs);
         }
@@ -155,15 +191,52 @@ impl Transaction {
             return Err(Error::failed(format!("{path} was not finished, so nothing is published")));
         }
         let (pending, mut impact) = run.survey(outputs)?;
+        if let Some(agreed) = &run.agreed {
+            agreed.check(&impact.replaced, &impact.removed)?;
+        }
         run.drop_other_markers()?;
-        run.publish(&pending, &impact, outputs.success_marker.as_deref())?;
+        let receipts = run.with_receipt(outputs.all().count(), None);
+        run.publish(&pending, &impact, receipts, outputs.success_marker.as_deref())?;
         run.record(outputs.all(), Some(outputs), &impact.removed)?;
         impact.replaced = outputs.all().filter(|path| run.files()[*path].replaced).cloned().collect();
         Ok(impact)
     }
 }
 
+/// The fingerprint of a run that encrypts with this job's password, so that attempts and shards with
+/// different ones never mix their files. It is stored, so a guess must cost as much as one at a workbook.
+fn with_password(fingerprint: String, job: &Resolved) -> String {
+    const ROUNDS: std::num::NonZeroU32 = std::num::NonZeroU32::new(50_000).unwrap();
+    let Some(password) = job.output.password_env.as_ref().and_then(std::env::var_os) else {
+        return fingerprint;
+    };
+    let (algorithm, mut key) = (ring::pbkdf2::PBKDF2_HMAC_SHA512, [0; 16]);
+    ring::pbkdf2::derive(algorithm, ROUNDS, fingerprint.as_bytes(), password.as_encoded_bytes(), &mut key);
+    digest(&json(&key))
+}
+
 impl Run {
+    /// The output's receipts with this run's own, if that changes them.
+    fn with_receipt(&self, files: usize, unfinished: Option<&String>) -> Option<Receipts> {
+        let receipt = Receipt { files, unfinished: unfinished.cloned(), ..self.receipt.clone()? };
+        let published = locked(&self.receipts);
+        if published
+            .appended
+            .get(self.turn)
+            .is_some_and(|own| own.unfinished.is_none() || unfinished.is_some())
+        {
+            return None;
+        }
+        let mut receipts = published.clone();
+        receipts.appended.truncate(self.turn);
+        receipts.appended.push(receipt);
+        Some(receipts)
+    }
+
+    fn has_whole_receipt(&self) -> bool {
+        locked(&self.receipts).appended.get(self.turn).is_some_and(|own| own.unfinished.is_none())
+    }
+
     pub fn files(&self) -> MutexGuard<'_, HashMap<String, Finished>> {
         locked(&self.files)
     }
@@ -216,11 +289,21 @@ impl Run {
     /// Takes a finished file in, and publishes it if files are not to wait for each other.
     pub fn add(&self, path: &str, file: Finished, held: bool) -> Result<()> {
         self.files().insert(path.to_owned(), file);
-        if self.destination.job.output.publish == Publish::All || held {
+        // Whether the rest is as agreed shows only at the end.
+        let awaits_check = self.agreed.as_ref().is_some_and(|agreed| *agreed != Agreed::default());
+        if self.destination.job.output.publish == Publish::All || held || awaits_check {
             return Ok(());
         }
-        let replaced = self.admit(path)?.then(|| path.to_owned()).into_iter().collect();
+        check_lately_read(&self.sources)?;
+        let path = path.to_owned();
+        let replaced = Vec::from_iter(self.admit(&path)?.then(|| path.clone()));
+        if let Some(agreed) = &self.agreed {
+            agreed.check(&replaced, &[])?;
+        }
         self.withdraw_success()?;
-        self.publish(&[&path.to_owned()], &Impact { replaced, ..Impact::default() }, None)
+        // Files finish on several threads, and an appending run's first release needs the one journal.
+        let _one_at_a_time = self.receipt.as_ref().map(|_| locked(&self.releasing));
+        let receipts = self.with_receipt(0, Some(&path));
+        self.publish(&[&path], &Impact { replaced, ..Impact::default() }, receipts, None)
     }
 }

@@ -14,39 +14,6 @@ impl Placer {
         links.filter(|(_, link)| link.sheet.is_some() && !link.by_field).map(|(index, _)| index).collect()
     }
 
-    /// The name of a sheet, which is the same in every file.
-    pub(super) fn name(&mut self, link: usize, value: &str, part: u32) -> String {
-        let wanted = if value.is_empty() {
-            self.rules.links[link].sheet.as_deref().unwrap_or_default()
-        } else {
-            value
-        };
-        let entry = self.named.entry((link, value.to_owned(), part));
-        let name = entry.or_insert_with(|| {
-            match (part == 1).then(|| self.reserved.remove(&(link, value.to_owned()))).flatten() {
-                Some(name) => self.sheet_names.given(wanted, name),
-                None => self.sheet_names.claim(wanted, part),
-            }
-        });
-        name.clone()
-    }
-
-    /// The name of a lane's sheet in a file, which may have the link's own sheet under another name.
-    pub(super) fn name_in(
-        &mut self,
-        book: usize,
-        lane: usize,
-        part: u32,
-        sites: &mut dyn Sites,
-    ) -> Result<String> {
-        let (link, value) = (self.lanes[lane].link, self.lanes[lane].value.clone());
-        let own = if value.is_empty() { sites.own_sheet(&self.books[book].path, link)? } else { None };
-        Ok(match own {
-            Some(own) if part == 1 => own,
-            own => self.name(link, &own.unwrap_or(value), part),
-        })
-    }
-
     pub(super) fn path(&self, partition: usize, position: usize) -> String {
         let partition = &self.partitions[partition];
         self.series.path(&partition.folder, partition.first_number + position as u64)
@@ -146,6 +113,7 @@ impl Placer {
         let room = Room { capacity: room.capacity.min(self.rules.max_records), ..room };
         let sheet = self.sheets.len();
         self.sheets.push(Sheet {
+            label: self.label(lane, part, &name),
             name,
             book,
             link,
@@ -218,6 +186,7 @@ impl Placer {
                 .sheets
                 .sort_by_key(|&sheet| (sheets[sheet].link, sheets[sheet].lane, sheets[sheet].part));
             self.partitions[index].closed = position + 1;
+            self.existing.remove(&book);
             self.closed.push(book);
         }
         Ok(())

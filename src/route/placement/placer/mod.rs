@@ -4,11 +4,12 @@
 //! of its sheet field. Every lane starts a wave in its partition's current workbook.
 
 mod files;
+mod names;
 
 use std::collections::{HashMap, HashSet};
 
 use super::*;
-use crate::route::naming::{FolderNames, Renaming, Series, SheetNames};
+use crate::route::naming::{ExistingSheets, FolderNames, Renaming, Series, SheetNames};
 
 struct Partition {
     values: Vec<String>,
@@ -44,8 +45,10 @@ pub struct Placer {
     folders: FolderNames,
     sheet_names: SheetNames,
     named: HashMap<(usize, String, u32), String>,
-    /// The sheets that earlier runs gave to values which have not come yet.
-    reserved: HashMap<(usize, String), String>,
+    /// For each open file that has been asked about, its sheets if it is appended to.
+    existing: HashMap<usize, Option<ExistingSheets>>,
+    /// Labels for sheets that have none in their workbook, by the sheets' names.
+    known_labels: HashMap<String, String>,
     partitions: Vec<Partition>,
     partition_of: HashMap<Vec<String>, usize>,
     lanes: Vec<Lane>,
@@ -72,7 +75,8 @@ impl Placer {
             folders,
             sheet_names: SheetNames::default(),
             named: HashMap::new(),
-            reserved: HashMap::new(),
+            existing: HashMap::new(),
+            known_labels: HashMap::new(),
             partitions: Vec::new(),
             partition_of: HashMap::new(),
             lanes: Vec::new(),
@@ -93,24 +97,6 @@ impl Placer {
             }
         }
         placer
-    }
-
-    /// Keeps for these values the sheets that they had, each after its link's index and the value.
-    pub fn keep_sheets(&mut self, earlier: Vec<(usize, String, String)>) {
-        for (link, value, name) in earlier {
-            if self.sheet_names.reserve(&name) {
-                self.reserved.insert((link, value), name);
-            }
-        }
-    }
-
-    /// The sheets that values have, now and from before, in the form that [`Placer::keep_sheets`] takes.
-    pub fn named_sheets(&self) -> Vec<(usize, String, String)> {
-        let by_field =
-            self.named.iter().filter(|((link, _, part), _)| self.rules.links[*link].by_field && *part == 1);
-        let now = by_field.map(|((link, value, _), name)| (*link, value.clone(), name.clone()));
-        let unused = self.reserved.iter().map(|((link, value), name)| (*link, value.clone(), name.clone()));
-        now.chain(unused).collect()
     }
 
     /// The files, in the order they were started.
@@ -140,7 +126,9 @@ impl Placer {
 
     /// The values that could not name a folder or a sheet as they were.
     pub fn renamed(&self) -> Vec<Renaming> {
-        [self.folders.renamed.as_slice(), &self.sheet_names.renamed].concat()
+        let mut seen = HashSet::new();
+        let all = self.folders.renamed.iter().chain(&self.sheet_names.renamed);
+        all.filter(|it| it.what != "sheet" || seen.insert((&it.value, &it.name))).cloned().collect()
     }
 
     /// The files that no more rows can reach and that have not been asked for before.

@@ -98,9 +98,9 @@ fn resuming_gives_what_an_unbroken_run_does_and_never_appends_twice() {
                     let (site, new) = prepared();
                     let (first, reached) =
                         with_faults(point..point.saturating_add(length), || site.run(&new));
-                    // One fault in a run that succeeds may be the loss of its ledger.
-                    if length > 1 || first.is_err() {
-                        let result = site.run(&new.resuming());
+                    let result = site.run(&new.resuming());
+                    // One fault in a run that succeeds may be the loss of its ledger. Only appending does without that.
+                    if length > 1 || first.is_err() || if_exists == IfExists::Append {
                         assert_eq!(
                             site.tree(),
                             after,

@@ -80,7 +80,9 @@ impl Site {
     /// Stages the attempt's files, or its share of them, and says how many had to be written.
     fn stage(&self, attempt: &Attempt) -> Result<(Transaction, usize)> {
         let destination = self.destination();
-        let transaction = destination.begin(attempt.begin.clone())?;
+        let receipt = Receipt { rows: attempt.text.into(), ..Receipt::default() };
+        let receipt = destination.appends().then_some(receipt);
+        let transaction = destination.begin(Begin { receipt, ..attempt.begin.clone() })?;
         let (index, count) = attempt.begin.shard.as_ref().map_or((0, 1), |shard| (shard.index, shard.count));
         let share = attempt.outputs.all().skip(index as usize).step_by(count as usize);
         let wanted: Vec<_> = share.filter(|path| transaction.resumed(path).is_none()).collect();
@@ -131,11 +133,12 @@ impl Site {
         self.tree().into_iter().filter(|(name, _)| !name.contains(".sheetwave-")).collect()
     }
 
-    /// The tree in one line: `out/ out/w1=a`.
+    /// The tree in one line, without receipts: `out/ out/w1=a`.
     fn listing(&self) -> String {
         let items = self
             .tree()
             .into_iter()
+            .filter(|(name, _)| !name.ends_with("-receipts"))
             .map(|(name, text)| if text.is_empty() { name } else { format!("{name}={text}") });
         items.collect::<Vec<_>>().join(" ")
     }

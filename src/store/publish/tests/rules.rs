@@ -49,6 +49,24 @@ fn only_the_jobs_own_unchanged_leftovers_go() {
 }
 
 #[test]
+fn a_run_is_held_to_what_was_agreed() {
+    for publish in [Publish::All, Publish::Each] {
+        let mut site = Site::new(IfExists::Replace);
+        site.job.output.publish = publish;
+        site.run(&attempt("a", 2)).unwrap();
+        let agreeing = |count| {
+            let mut run = attempt("b", count);
+            run.begin.agreed = Some(Agreed { replaced: attempt("", 2).outputs.files, removed: Vec::new() });
+            site.run(&run)
+        };
+        refused(agreeing(1), "would now remove out/w2");
+        assert_eq!(site.listing(), "out/ out/w1=a out/w2=a");
+        agreeing(2).unwrap();
+        assert_eq!(site.listing(), "out/ out/w1=b out/w2=b");
+    }
+}
+
+#[test]
 fn another_jobs_files_are_strangers() {
     let mut site = Site::new(IfExists::Replace);
     site.run(&attempt("a", 2)).unwrap();
