@@ -10,12 +10,14 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+import excel_rules
+
 RECORDS = 2000
 LAST = f"row-{RECORDS}"
 
 # What any new rows may change, and what rows on a sheet that is there may change as well.
 ALWAYS = r"\[Content_Types\]\.xml|.*(workbook|styles|calcChain)\w*\.xml(\.rels)?"
-AMONG_OLD_ROWS = r"xl/(tables|charts|pivotCache)/[^/]*\.xml"
+AMONG_OLD_ROWS = r"xl/(tables|charts|drawings|pivotCache|pivotTables)/[^/]*\.xml"
 REPLACING = r".*sharedStrings\w*\.xml|xl/pivot.*|xl/worksheets/_rels/.*|_rels/\.rels|docProps/thumbnail\..*"
 NOTES = r"xl/comments\d*\.xml|xl/threadedComments/.*|xl/drawings/(_rels/)?vml.*"
 
@@ -29,7 +31,7 @@ def sheetwave(folder: Path, *arguments: str | Path) -> subprocess.CompletedProce
 
 
 def packed(path: Path) -> dict[str, bytes]:
-    """Each part's bytes as they are in the zip file."""
+    """Each part's bytes as they are in the zip file, deflated or not."""
     whole, parts = path.read_bytes(), {}
     with zipfile.ZipFile(path) as archive:
         for part in archive.infolist():
@@ -49,12 +51,15 @@ def first_sheet(path: Path) -> str:
 def check(original: Path, result: Path, may_change: str) -> None:
     """Of the sheets that were there, only the one with the new rows and those with formulas may change."""
     before, after = packed(original), packed(result)
+    assert not (faults := excel_rules.faults(result) - excel_rules.faults(original)), f"{result.name}: {faults}"
     with zipfile.ZipFile(result) as archive:
         assert archive.testzip() is None, result
         for name in after:
             if name.endswith((".xml", ".rels")) and after[name] != before.get(name):
                 ElementTree.fromstring(archive.read(name))
         for name in (name for name in before if before[name] != after.get(name)):
+            if name in after and before[name] == archive.read(name):
+                continue  # A stored part is deflated.
             content = archive.read(name).decode() if name in after else ""
             is_sheet_affected = "sheetData" in content and re.search(rf"{LAST}|<(\w+:)?f(ormula1?)?[ >]", content)
             assert is_sheet_affected or re.fullmatch(may_change, name, re.IGNORECASE), f"{result.name}: {name} changed"
@@ -65,7 +70,7 @@ def write_all(folder: Path, original: Path) -> list[Path]:
     on_first = ["--sheet", first_sheet(original), "--set", "output.header=false"]
     ways = {
         "added": (["--append", "--sheet", "New rows"], ALWAYS),
-        "appended": (["--append", *on_first], f"{ALWAYS}|{AMONG_OLD_ROWS}"),
+        "appended": (["--append", *on_first], f"{ALWAYS}|{AMONG_OLD_ROWS}|{NOTES}"),
         "filled": (
             ["--replace", "--set", f"output.template={original}", *on_first],
             f"{ALWAYS}|{AMONG_OLD_ROWS}|{REPLACING}|{NOTES}",
@@ -76,7 +81,7 @@ def write_all(folder: Path, original: Path) -> list[Path]:
         result = folder / f"{original.stem}-{way}.xlsx"
         shutil.copyfile(original, result)
         done = sheetwave(folder, "convert", "rows.csv", result, *options)
-        if way == "filled" and "would run over" in done.stderr:
+        if way == "filled" and re.search("would (run over|move only a part)", done.stderr):
             assert result.read_bytes() == original.read_bytes(), result
             continue
         assert done.returncode == 0, f"{result.name}: {done.stderr}"

@@ -13,7 +13,7 @@ pub const MAIN: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/mai
 pub const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 pub const SHEET: &str = "xl/worksheets/sheet1.xml";
 const SHEET_ORDER: &str = "sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetProtection autoFilter sortState \
-    mergeCells conditionalFormatting dataValidations hyperlinks pageMargins pageSetup drawing legacyDrawing tableParts extLst";
+    mergeCells conditionalFormatting dataValidations hyperlinks pageMargins pageSetup headerFooter rowBreaks drawing legacyDrawing tableParts extLst";
 const WORKBOOK_ORDER: &str = "fileVersion workbookPr bookViews sheets definedNames calcPr pivotCaches";
 
 /// A workbook whose first sheet, Data, holds `grid`: rows apart by `/`, cells by `|`.
@@ -75,9 +75,14 @@ pub fn edited(zip: &[u8], edits: &[(&str, &str, &str)]) -> Vec<u8> {
     writer.finish().unwrap()
 }
 
-/// The parts whose packed bytes differ between two workbooks, or that only one has.
+/// The parts whose packed bytes differ between two workbooks, or that only one has. Of a workbook
+/// whose parts are stored, it is their contents.
 pub fn changed_parts(a: &[u8], b: &[u8]) -> Vec<String> {
+    let is_stored = a[8] == 0;
     let packed = |zip| {
+        if is_stored {
+            return parts(zip).into_iter().collect();
+        }
         let archive = rawzip::ZipArchive::from_slice(zip).unwrap();
         let (mut entries, mut all) = (archive.entries(), HashSet::new());
         while let Some(header) = entries.next_entry().unwrap() {
@@ -188,7 +193,8 @@ impl Book {
         {
             let target =
                 target.strip_prefix("../").map_or(format!("{folder}{target}"), |rest| format!("xl/{rest}"));
-            assert!(self.has(&target), "{part} points at {target}");
+            let target = target.split_once("//").map_or(target.as_str(), |(_, absolute)| absolute);
+            assert!(self.has(target), "{part} points at {target}");
         }
     }
 

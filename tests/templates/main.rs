@@ -5,12 +5,15 @@ mod common;
 
 mod appending;
 mod book;
+mod carrying;
+mod footers;
 mod formats;
 mod old_values;
 mod packages;
 mod passwords;
 mod pivots;
 mod places;
+mod repairs;
 mod reports;
 
 use book::Book;

@@ -140,3 +140,21 @@ fn an_overflow_sheet_that_is_not_needed_loses_its_old_rows() {
     let book = sandbox.job("template = 't.xlsx'\noverflow = 'sheet'", "sheet = 'Data'").output();
     assert_eq!([2, 3].map(|sheet| book.grid(sheet)), ["k|v", "k|v / kept|3"]);
 }
+
+#[test]
+fn pictures_in_replaced_cells_go_with_them() {
+    let picture = |tail: &[u8]| {
+        let header = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0\0sum!\0\0\0\0IEND";
+        rust_xlsxwriter::Image::new_from_buffer(&[header, tail].concat()).unwrap()
+    };
+    let bytes = template("k|v / a", |sheet| {
+        sheet.embed_image(1, 1, &picture(b"old face").set_alt_text("old name"))?.embed_image(
+            0,
+            3,
+            &picture(b"our logo"),
+        )
+    });
+    let book = with_template(bytes, &new_rows(1)).filling("").output();
+    assert_eq!([book.parts_with("old face"), book.parts_with("old name")], [[""; 0]; 2]);
+    assert_eq!(book.parts_with("our logo").len(), 1);
+}

@@ -71,7 +71,10 @@ fn with_pivot() -> Vec<u8> {
 #[test]
 fn a_pivot_forgets_replaced_values() {
     let sandbox = with_template(with_pivot(), &new_rows(4));
-    assert_eq!(warning_codes(&sandbox.filling("sheet = 'Data'").done()), ["template-pivot-filter"]);
+    assert_eq!(
+        warning_codes(&sandbox.filling("sheet = 'Data'").done()),
+        ["template-pivot-filter", "template-reference"]
+    );
     let book = sandbox.book("out.xlsx");
     assert!(["old1", "old2", "4401", "4402"].iter().all(|old| book.parts_with(old).is_empty()));
     assert_eq!(book.values(CACHE, "worksheetSource", "ref"), ["A1:B5"]);

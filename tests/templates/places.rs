@@ -18,17 +18,17 @@ fn columns_are_matched_by_header_wherever_it_is() {
         );
         assert_eq!(
             sandbox.book("out.xlsx").grid(1),
-            "Report /  / note||V|Kept by hand| K  / beside||10||new1 / more||20||new2 / ||30||new3 /  / ||Source: the tills"
+            "Report /  / note||V|Kept by hand| K  / beside||10||new1 / more||20||new2 / ||30||new3 /  /  / ||Source: the tills"
         );
     }
     sandbox.write("in.csv", new_rows(5));
-    sandbox.refused(1, &["t.xlsx, sheet Data", "5 rows would run over what is in C8", "max_records = 4"]);
+    assert!(sandbox.output().grid(1).ends_with("||50||new5 /  /  / ||Source: the tills"));
 }
 
 #[test]
 fn old_rows_go_on_past_a_blank_one_if_they_look_alike() {
     let book = with_template(plain("k|v / a|1 /  / b|2 /  / Checked|yes"), &new_rows(1)).filling("").output();
-    assert_eq!(book.grid(1), "k|v / new1|10 /  /  /  / Checked|yes");
+    assert_eq!(book.grid(1), "k|v / new1|10 /  / Checked|yes");
 }
 
 #[test]
@@ -68,12 +68,13 @@ fn links_share_a_sheet_side_by_side_or_one_above_another() {
     assert!(!plan.to_string().contains("Data_2"));
     assert_eq!(
         sandbox.book("out.xlsx").grid(1),
-        "k|v|k|v / new1|10|new1|10 / new2|20 / new3|30 / k|v / new1|10"
+        "k|v|k|v / new1|10|new1|10 / new2|20 / new3|30 /  /  / k|v / new1|10"
     );
-    sandbox.write("in.csv", new_rows(4));
-    sandbox.refused(1, &["would run over what is in A5"]);
     sandbox.write("t.xlsx", plain(""));
-    sandbox.refused(1, &["in (A1:B5) would run over", "(A5:B6)"]);
+    assert!(sandbox.output().grid(1).ends_with("new3|30 /  /  / k|v / new1|10"));
+    sandbox
+        .filling("start = 'A1'\nsheet = 'Data'\n[[link]]\nsource = 'few.csv'\nsheet = 'Data'\nstart = 'B1'");
+    sandbox.refused(1, &["in (A1:B4) would run over", "(B1:C2)"]);
 }
 
 #[test]
@@ -135,15 +136,13 @@ fn sheets_that_the_data_names_are_filled_or_added() {
 }
 
 #[test]
-fn merged_cells_of_a_line_are_repeated_and_others_are_in_the_way() {
+fn merged_cells_of_a_line_are_repeated_and_others_move() {
     let bytes = template("k||v / ||1", |sheet| {
         sheet.merge_range(1, 0, 1, 1, "old", &Format::new())?.merge_range(4, 1, 5, 4, "", &Format::new())
     });
     let sandbox = with_template(bytes, &new_rows(3));
     let book = sandbox.filling("").output();
-    assert_eq!(book.values(SHEET, "mergeCell", "ref"), ["B5:E6", "A2:B2", "A3:B3", "A4:B4"]);
-    sandbox.write("in.csv", new_rows(4));
-    sandbox.refused(1, &["would run over what is in B5"]);
+    assert_eq!(book.values(SHEET, "mergeCell", "ref"), ["B7:E8", "A2:B2", "A3:B3", "A4:B4"]);
 }
 
 #[test]

@@ -163,7 +163,8 @@ fn rules_names_and_other_sheets_follow_the_rows() {
 fn a_chart_of_one_row_comes_to_show_them_all() {
     let bytes = template("k|v / old|1", |sheet| sheet.insert_chart(4, 0, &chart(1)));
     let sandbox = with_template(bytes, &new_rows(5));
-    assert_eq!(warning_codes(&sandbox.filling("").done()), ["template-covered"]);
+    assert_eq!(warning_codes(&sandbox.filling("").done()), [""; 0]);
+    assert_eq!(sandbox.book("out.xlsx").values("xl/drawings/drawing1.xml", "row", "")[0], "8");
     assert_eq!(
         sandbox.book("out.xlsx").values(CHART, "f", ""),
         ["Data!$B$1", "Data!$A$2:$A$6", "Data!$B$2:$B$6"]

@@ -3,17 +3,16 @@
 use indexmap::IndexMap;
 
 use super::edits::Edits;
-use super::fill::Fill;
+use super::fill::{self, Fill, SheetFills};
 use super::merge::Merger;
 use super::resize::{Resizer, Sense, corners};
 use super::sheet::{self, OldCells};
 use super::stale::{Digest, Stale};
 use super::strings::{self, Used};
 use super::tree::Tree;
-use super::workbook::{CONTENT_TYPES, Sheet, Workbook, name_in};
-use super::{drawings, file, frame, notes, pivots, sealed};
+use super::workbook::{CONTENT_TYPES, ExcelTable, Sheet, Workbook, name_in};
+use super::{cell_pictures, drawings, file, frame, notes, pivots, sealed};
 use crate::diagnostic::Result;
-use crate::range::{Area, CellRef};
 use crate::table::column_letters;
 
 /// What comes before a workbook's names, then the names, in their order.
@@ -31,13 +30,13 @@ struct Copy<'a> {
 }
 
 /// The edits that put `fills` in a workbook.
-pub fn filled(book: &Workbook, fills: Vec<Fill>, appends: bool) -> Result<Edits<'_>> {
-    let (mut resizer, mut by_sheet) = (Resizer::default(), IndexMap::<String, Vec<Fill>>::new());
+pub fn filled(book: &Workbook, mut fills: Vec<Fill>, appends: bool) -> Result<Edits<'_>> {
+    let resizer = fill::arrange(&mut fills);
+    let mut by_sheet = IndexMap::<String, Vec<Fill>>::new();
     let has_formulas = fills.iter().any(|fill| !fill.block.formulas.is_empty());
     let stale = Stale::find(book, fills.iter().map(|fill| fill.block.sheet.as_str()), appends)?;
     let gone = (!appends).then(|| pivots::gone(book, &stale, &fills)).transpose()?;
     for fill in fills {
-        resizer.add(&fill.block.sheet, fill.change());
         by_sheet.entry(fill.block.sheet.clone()).or_default().push(fill);
     }
     let strings = (!appends).then(Used::default);
@@ -75,26 +74,17 @@ impl<'a> Copy<'a> {
             }
             return Ok(());
         }
+        let changes = SheetFills::new(&sheet.name, &fills, &self.resizer);
         for table in &sheet.tables {
-            let fill = fills.iter().find(|fill| fill.block.table.as_ref() == Some(&table.part));
-            self.edits.edit(&table.part, |tree| {
-                tree.visit("", &mut |element, parent| {
-                    frame::resize(element, parent, &sheet.name, &self.resizer)
-                });
-                let Some(fill) = fill else { return };
-                let last = CellRef::new(fill.area().last.row, table.area.last.column);
-                tree.set("ref", corners(Area { last, ..table.area }));
-                tree.unset("insertRow");
-                frame::forget_filters(tree, std::slice::from_ref(fill));
-            })?;
+            self.edits.edit(&table.part, |tree| update_table(tree, table, changes))?;
         }
         let package = self.book.file.package()?;
         let mut frame = sheet.frame(&package)?.clone();
         if !fills.is_empty() {
-            notes::update(&package, sheet.part(), &mut frame, &fills, &mut self.edits)?;
+            notes::update(&package, sheet.part(), &mut frame, changes, &mut self.edits)?;
         }
         for part in package.related(sheet.part(), "namedSheetView")? {
-            self.edits.edit(&part, |views| frame::update_views(views, &sheet.name, &fills, &self.resizer))?;
+            self.edits.edit(&part, |views| frame::update_views(views, changes))?;
         }
         self.write_sheet(&sheet.name, sheet.part(), frame, fills)
     }
@@ -137,14 +127,15 @@ impl<'a> Copy<'a> {
             strings: self.strings.as_mut(),
             area: None,
         };
+        let changes = SheetFills::new(name, &fills, &self.resizer);
         if self.book.sheet(name).is_some() {
-            let mut old = OldCells::new(name, &fills, &self.resizer, &self.stale, shown);
+            let mut old = OldCells::new(changes, &self.stale, shown);
             old.merge_into(&mut merger, &self.book.file.package()?, part)?;
             self.has_formulas |= old.has_formulas;
         }
         merger.advance_to(u32::MAX)?;
         fills.iter().filter(|fill| fill.records > 0).for_each(|fill| merger.include(Some(fill.area())));
-        let unused = frame::update(&mut frame, name, &fills, &self.resizer, merger.area);
+        let unused = frame::update(&mut frame, changes, merger.area);
         self.edits.put(part, merger.writer.finish(frame, "sheetData")?);
         self.edits.unrelate(part, &unused)
     }
@@ -155,11 +146,17 @@ impl<'a> Copy<'a> {
             // Excel offers a repair if the chain names a cell that has no formula, and rebuilds a missing one.
             edits.remove_related(&book.part, "calcChain")?;
             edits.edit(&book.part, |workbook| {
-                workbook.ensure("calcPr", &BEFORE_CALCULATION).set("fullCalcOnLoad", 1)
+                let calculation = workbook.ensure("calcPr", &BEFORE_CALCULATION);
+                calculation.set("fullCalcOnLoad", 1);
+                // A workbook that is calculated by hand would open without its figures.
+                if calculation.get("calcMode").is_some_and(|mode| mode == "manual") {
+                    calculation.unset("calcMode");
+                }
             })?;
         }
         if let Some(used) = &self.strings {
             strings::keep_only(book, used, edits)?;
+            cell_pictures::keep_only(book, &used.pictures, edits)?;
             // It is a picture of the old values.
             edits.remove_related("", "thumbnail")?;
             sealed::drop_history(book, edits)?;
@@ -172,5 +169,20 @@ impl<'a> Copy<'a> {
             }
         })?;
         Ok(self.edits)
+    }
+}
+
+/// Moves a table with its cells, and fits it to its rows if it is filled.
+fn update_table(tree: &mut Tree, table: &ExcelTable, sheet: SheetFills) {
+    tree.visit("", &mut |element, parent| frame::resize(element, parent, sheet));
+    let mut area = sheet.changes.area(table.area);
+    let is_its = |fill: &&Fill| fill.block.table.as_ref().is_some_and(|own| own.part == table.part);
+    if let Some(fill) = sheet.fills.iter().find(is_its) {
+        area.last.row = fill.area().last.row + u32::from(table.has_totals);
+        tree.unset("insertRow");
+        frame::forget_filters(tree, std::slice::from_ref(fill));
+    }
+    if area != table.area {
+        tree.set("ref", corners(area));
     }
 }

@@ -1,7 +1,8 @@
 //! Charts and other drawings: their ranges, and the copies of cells' values that they keep.
 
 use super::edits::Edits;
-use super::resize::{Resizer, Sense};
+use super::fill::SheetFills;
+use super::resize::{Resizer, Sense, shifted};
 use super::stale::Stale;
 use super::tree::Tree;
 use super::workbook::{self, Sheet, Workbook};
@@ -13,24 +14,40 @@ use crate::range::{Area, CellRef};
 const CACHES: [&str; 7] =
     ["numCache", "strCache", "multiLvlStrCache", "dlblRangeCache", "dlblFieldTableCache", "lvl", "v"];
 
-/// The cells that a sheet's drawings lie over.
-pub fn areas(package: &Package, sheet: &Sheet) -> Result<Vec<Area>> {
-    let corner = |anchor: &Tree, name: &str| {
+/// The cells that an anchor lies over. One with a size in place of an end has just its first.
+fn area(anchor: &Tree) -> Option<Area> {
+    let corner = |name: &str| {
         let index = |line: &str| anchor.child(name)?.child(line)?.text().trim().parse().ok();
         Some(CellRef::new(index("row")?, index("col")?))
     };
-    let area = |anchor: &Tree| {
-        let from = corner(anchor, "from")?;
-        Some(Area::between(from, corner(anchor, "to").unwrap_or(from)))
-    };
+    let from = corner("from")?;
+    Some(Area::between(from, corner("to").unwrap_or(from)))
+}
+
+/// The cells that a sheet's drawings lie over.
+pub fn areas(package: &Package, sheet: &Sheet) -> Result<Vec<Area>> {
     let mut areas = Vec::new();
     for part in package.related(sheet.part(), "drawing")? {
-        areas.extend(workbook::tree(package, &part)?.children().filter_map(area));
+        let drawing = workbook::tree(package, &part)?;
+        let anchors = drawing.all().into_iter().filter(|element| element.name().ends_with("Anchor"));
+        areas.extend(anchors.filter_map(area));
     }
     Ok(areas)
 }
 
-/// Resizes what charts show, and drops their copies of values that are stale.
+/// Moves a drawing with the cells under its top edge, and keeps its size.
+pub fn move_anchor(anchor: &mut Tree, sheet: SheetFills) {
+    let Some(area) = area(anchor) else { return };
+    let (least, most) = sheet.changes.offsets(area.first.row, area.columns());
+    let offset = if most > 0 { most } else { least };
+    for (name, row) in [("from", area.first.row), ("to", area.last.row)] {
+        if let Some(element) = anchor.child_mut(name).and_then(|corner| corner.child_mut("row")) {
+            element.set_text(&shifted(row, offset).to_string());
+        }
+    }
+}
+
+/// Resizes what charts show, drops their copies of values that are stale, and moves drawings with their cells.
 pub fn update(book: &Workbook, resizer: &Resizer, stale: &Stale, edits: &mut Edits) -> Result<()> {
     for part in book.parts_of_type(".chart+xml").chain(book.parts_of_type(".chartex+xml")) {
         edits.edit(&part, |chart| {
@@ -43,7 +60,16 @@ pub fn update(book: &Workbook, resizer: &Resizer, stale: &Stale, edits: &mut Edi
     let package = book.file.package()?;
     for sheet in book.worksheets() {
         for part in package.related(sheet.part(), "drawing")? {
-            edits.edit(&part, |drawing| clear_linked_text(drawing, stale, stale.has_sheet(&sheet.name)))?;
+            let moves = SheetFills::new(&sheet.name, &[], resizer);
+            edits.edit(&part, |drawing| {
+                clear_linked_text(drawing, stale, stale.has_sheet(&sheet.name));
+                drawing.visit("", &mut |element, _| {
+                    element.update("textlink", |link| resizer.text(link, &sheet.name, Sense::Formula));
+                    if element.name().ends_with("Anchor") {
+                        move_anchor(element, moves);
+                    }
+                });
+            })?;
         }
     }
     Ok(())

@@ -23,7 +23,7 @@ const SPOOL_BUDGET: usize = 8 << 20;
 enum Edit {
     /// A part as it was, if it was there, and as it is now.
     Tree(Option<Tree>, Tree),
-    Text(String),
+    Bytes(Vec<u8>),
     Pieces(Vec<Piece>),
     Removed,
 }
@@ -71,8 +71,8 @@ impl<'a> Edits<'a> {
         self.parts.insert(self.stored_name(part), Edit::Tree(None, tree));
     }
 
-    pub fn put_text(&mut self, part: &str, text: String) {
-        self.parts.insert(self.stored_name(part), Edit::Text(text));
+    pub fn put_bytes(&mut self, part: &str, bytes: Vec<u8>) {
+        self.parts.insert(self.stored_name(part), Edit::Bytes(bytes));
     }
 
     pub fn put(&mut self, part: &str, pieces: Vec<Piece>) {
@@ -190,8 +190,8 @@ impl<'a> Edits<'a> {
 
 fn write_part(archive: &mut Archive<impl Write>, name: &str, edit: Edit) -> Result<()> {
     match edit {
-        Edit::Tree(_, tree) => write_part(archive, name, Edit::Text(tree.document())),
-        Edit::Text(text) => archive.add(name, [Segment::Ready(&Deflated::new(text.as_bytes()))]),
+        Edit::Tree(_, tree) => write_part(archive, name, Edit::Bytes(tree.document().into())),
+        Edit::Bytes(bytes) => archive.add(name, [Segment::Ready(&Deflated::new(&bytes))]),
         Edit::Pieces(pieces) => archive.add(name, pieces.into_iter().map(Segment::Rows)),
         Edit::Removed => Ok(()),
     }

@@ -37,6 +37,11 @@ impl Carried {
         Carried(parts.chunks(2).map(pair).collect())
     }
 
+    /// A number that is the same wherever it is, from its `<v>` element.
+    pub fn constant(value: &str) -> Carried {
+        Carried(vec![(format!(">{value}</c>"), None)])
+    }
+
     fn push_to(&self, xml: &mut Vec<u8>, row: u32) {
         for (text, offset) in &self.0 {
             xml.extend_from_slice(text.as_bytes());
@@ -58,8 +63,11 @@ pub enum Content {
         /// For each style of a new workbook, the one to use here, and whether it is not the cell's own.
         instead: Vec<(Short, bool)>,
     },
-    /// The formula of the block's first row, and that of the others.
-    Formulas(Option<Carried>, Carried),
+    /// What the block's first rows have of their own, and the formula of the others.
+    Formulas {
+        leading: Vec<Option<Carried>>,
+        others: Carried,
+    },
     Nothing,
 }
 
@@ -73,6 +81,8 @@ pub struct BlockColumn {
 /// Encodes the rows of one block.
 pub struct BlockEncoder {
     pub columns: Vec<BlockColumn>,
+    /// How many styles a new workbook has.
+    pub codes: usize,
     /// The block's first row, and the row that this run's first record goes in.
     pub top: u32,
     pub first: u32,
@@ -84,8 +94,14 @@ pub struct BlockEncoder {
 }
 
 impl BlockEncoder {
-    /// `widest` is raised only by values that get another format than their cell's own.
-    pub fn push_rows(&self, xml: &mut Vec<u8>, widest: &mut [u8], before: u64, rows: &Rows) {
+    /// How many marks rows leave: a width for each column, then a flag for each style of a new workbook.
+    pub fn marks(&self) -> usize {
+        self.columns.len() + self.codes
+    }
+
+    /// The `marks` are raised only by values that get another format than their cell's own.
+    pub fn push_rows(&self, xml: &mut Vec<u8>, marks: &mut [u8], before: u64, rows: &Rows) {
+        let (widest, used) = marks.split_at_mut(self.columns.len());
         let mut values = Vec::new();
         for (row, index) in rows.iter().zip(self.first + before as u32..) {
             values.clear();
@@ -96,7 +112,7 @@ impl BlockEncoder {
             xml.extend_from_slice(self.row_attributes.as_bytes());
             xml.push(b'>');
             for (column, widest) in self.columns.iter().zip(&mut *widest) {
-                self.push_cell(xml, column, (index, &number), &values, widest);
+                self.push_cell(xml, column, (index, &number), &values, widest, used);
             }
             xml.extend_from_slice(b"</row>");
         }
@@ -115,6 +131,7 @@ impl BlockEncoder {
         row: (u32, &Short),
         values: &[Cell],
         widest: &mut u8,
+        used: &mut [u8],
     ) {
         let open = |xml: &mut Vec<u8>, style: Option<&Short>| {
             column.start.push_to(xml);
@@ -124,9 +141,11 @@ impl BlockEncoder {
         match &column.content {
             Content::Values { source, style, instead } => match values.get(*source) {
                 Some(cell) if cells::is_number(cell) && !self.is_too_early(cell) => {
-                    let (style, is_other) = &instead[usize::from(style.of(cell))];
+                    let code = usize::from(style.of(cell));
+                    let (style, is_other) = &instead[code];
                     open(xml, Some(style));
                     if *is_other {
+                        used[code] = 1;
                         *widest = (widths::of_value(cell) as u8).max(*widest);
                     }
                     return cells::push_number(xml, cell, self.day_shift);
@@ -137,8 +156,10 @@ impl BlockEncoder {
                 }
                 _ => {}
             },
-            Content::Formulas(first, others) => {
-                if let Some(formula) = if row.0 == self.top { first.as_ref() } else { Some(others) } {
+            Content::Formulas { leading, others } => {
+                if let Some(formula) =
+                    leading.get((row.0 - self.top) as usize).map_or(Some(others), Option::as_ref)
+                {
                     open(xml, column.style.as_ref());
                     return formula.push_to(xml, row.0);
                 }
@@ -154,8 +175,8 @@ impl BlockEncoder {
 
 impl Encoder for BlockEncoder {
     fn encode(&self, before: u64, rows: &Rows) -> Result<Encoded> {
-        Ok(rows::deflated(self.columns.len(), |xml, widest| {
-            self.push_rows(xml, widest, before, rows);
+        Ok(rows::deflated(self.marks(), |xml, marks| {
+            self.push_rows(xml, marks, before, rows);
             if !self.prefix.is_empty() {
                 *xml = prefixed(&String::from_utf8_lossy(xml), &self.prefix).into_owned().into_bytes();
             }

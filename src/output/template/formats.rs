@@ -3,7 +3,7 @@
 //! Additions are only ever appended, in the order they are asked for. A file takes as many of them
 //! as there were when its last block was made, so its bytes do not depend on later files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::edits::Edits;
 use super::tree::Tree;
@@ -16,6 +16,8 @@ use crate::table::number_format::{self, Shown};
 const LISTS: [&str; 6] = ["numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs"];
 const FIRST_OWN_CODE: u32 = 164;
 const MAX_FORMATS: u32 = 65_490;
+/// Office loads no more number formats than this, and repairs a workbook that has more.
+const MAX_CODES: usize = 206;
 const PLAIN: &str = "<xf numFmtId=\"0\" fontId=\"0\" fillId=\"0\" borderId=\"0\"/>";
 
 /// How a format shows a number.
@@ -35,6 +37,8 @@ pub struct Formats {
     all: Tree,
     additions: Vec<(usize, Tree)>,
     known: HashMap<(u32, String), u32>,
+    /// The number formats of columns, which there has to be room for.
+    reserved: HashSet<String>,
 }
 
 impl Formats {
@@ -58,7 +62,8 @@ impl Formats {
                 append(&mut own, list, item);
             }
         }
-        Ok(Formats { part, all: own.clone(), own, additions: Vec::new(), known: HashMap::new() })
+        let (additions, known, reserved) = Default::default();
+        Ok(Formats { part, all: own.clone(), own, additions, known, reserved })
     }
 
     /// How many formats the workbook has itself.
@@ -82,6 +87,22 @@ impl Formats {
             None if Shown::by_built_in(id) != Shown::Number => Shows::Date,
             None => Shows::Other,
         }
+    }
+
+    /// How many more number formats the workbook can have.
+    fn room(&self) -> usize {
+        MAX_CODES.saturating_sub(self.own.list("numFmts").count())
+    }
+
+    /// Makes sure that a column's own number format can be added.
+    pub fn reserve(&mut self, code: &str) -> Result<()> {
+        let is_there = self.own.list("numFmts").any(|known| known.get("formatCode").as_deref() == Some(code));
+        if !is_there && self.reserved.insert(code.to_owned()) && self.reserved.len() > self.room() {
+            return Err(Error::failed(format!("the format {code} is past Excel's limit of {MAX_CODES} in a workbook"))
+                .hint("delete custom number formats that the workbook does not use, or leave the column's format out")
+                .key("columns"));
+        }
+        Ok(())
     }
 
     /// The style that looks like `style` but has this number format.
@@ -113,10 +134,27 @@ impl Formats {
         self.index("cellXfs", format.with("applyFont", 1).with("applyFill", 1).with("applyBorder", 1))
     }
 
-    /// Puts the first `mark` additions in the workbook.
-    pub fn write(&self, mark: usize, edits: &mut Edits) -> Result<()> {
+    /// Puts the first `mark` additions in the workbook, but of their number formats only the `used` ones that
+    /// there is room for. The styles of the others get the nearest that is built in.
+    pub fn write(&self, mark: usize, used: &HashSet<&str>, edits: &mut Edits) -> Result<()> {
+        let code_of = |item: &Tree| item.get("formatCode").unwrap_or_default();
+        let additions = &self.additions[..mark];
+        let codes = || additions.iter().filter(|(list, _)| *list == 0).map(|(_, item)| item);
+        let mut kept: Vec<&Tree> = codes().filter(|item| used.contains(&*code_of(item))).collect();
+        kept.sort_by_key(|item| !self.reserved.contains(&code_of(item)));
+        kept.truncate(self.room());
+        let left_out: HashMap<Option<String>, u32> = codes()
+            .filter(|item| !kept.contains(item))
+            .map(|item| (item.get("numFmtId"), nearest_built_in(&code_of(item))))
+            .collect();
         let mut tree = self.own.clone();
-        self.additions[..mark].iter().for_each(|(list, item)| append(&mut tree, *list, item.clone()));
+        for (list, item) in additions {
+            match left_out.get(&item.get("numFmtId")) {
+                None => append(&mut tree, *list, item.clone()),
+                Some(_) if *list == 0 => {}
+                Some(built_in) => append(&mut tree, *list, item.clone().with("numFmtId", built_in)),
+            }
+        }
         let part = match &self.part {
             Some(part) => part.clone(),
             None => edits.add_to_workbook("styles", "styles")?.0,
@@ -167,4 +205,15 @@ fn append(styles: &mut Tree, list: usize, item: Tree) {
     let list = styles.ensure(LISTS[list], &LISTS[..list]);
     list.push(item);
     list.recount();
+}
+
+/// The number of the built-in format that shows the same parts of a date or a time; General for a number.
+fn nearest_built_in(code: &str) -> u32 {
+    match (code.contains('y'), code.contains('h')) {
+        _ if code.starts_with("[h]") => 46,
+        (true, true) => 22,
+        (true, false) => 14,
+        (false, true) => 21,
+        (false, false) => 0,
+    }
 }

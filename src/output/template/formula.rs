@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
-use crate::range::CellRef;
+use crate::range::{Area, CellRef};
 use crate::table::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
 
 /// What a formula is said to mention when it may read any sheet.
@@ -29,6 +29,8 @@ pub struct Corner {
 pub struct Reference {
     /// In lower case, without quotes.
     pub sheet: Option<String>,
+    /// How long that is in the formula's text, with its `!`.
+    pub sheet_length: usize,
     pub from: Corner,
     pub to: Option<Corner>,
 }
@@ -81,6 +83,32 @@ impl Reference {
     /// Its first and last rows, unless it is whole columns.
     pub fn rows(&self) -> Option<(Line, Line)> {
         self.from.row.zip(self.last().row)
+    }
+
+    /// Its cells, unless it is whole columns.
+    pub fn area(&self) -> Option<Area> {
+        let ((top, bottom), columns) = (self.rows()?, self.columns());
+        Some(Area::between(
+            CellRef::new(top.index, *columns.start()),
+            CellRef::new(bottom.index, *columns.end()),
+        ))
+    }
+
+    /// Whether it is in any of these columns.
+    pub fn has_any_of(&self, columns: &RangeInclusive<u32>) -> bool {
+        self.columns().end() >= columns.start() && self.columns().start() <= columns.end()
+    }
+
+    pub fn corners_mut(&mut self) -> impl Iterator<Item = &mut Corner> {
+        [&mut self.from].into_iter().chain(&mut self.to)
+    }
+
+    /// Gives it other rows. One cell becomes a range if they differ.
+    pub fn set_rows(&mut self, top: u32, bottom: u32) {
+        let at =
+            |corner: Corner, index| Corner { row: corner.row.map(|row| Line { index, ..row }), ..corner };
+        self.to = (self.to.is_some() || top != bottom).then(|| at(self.last(), bottom));
+        self.from = at(self.from, top);
     }
 
     /// Its text without its sheet, with each row's number spelt by `number`.
@@ -188,10 +216,12 @@ pub fn tokens(formula: &str) -> Vec<Token<'_>> {
         at += if let Some(length) = sheet_length(rest) {
             let name = &rest[..length];
             let bare = name.strip_prefix('\'').and_then(|name| name.strip_suffix('\''));
-            sheet = Some(bare.unwrap_or(name).replace("''", "'").to_lowercase());
+            sheet = Some((bare.unwrap_or(name).replace("''", "'").to_lowercase(), length + 1));
             length + 1
         } else if let Some((from, to, length)) = cells(rest) {
-            tokens.push(Token::Cells(Reference { sheet: named_sheet, from, to }, at..at + length));
+            let (sheet, sheet_length) = named_sheet.unzip();
+            let reference = Reference { sheet, sheet_length: sheet_length.unwrap_or(0), from, to };
+            tokens.push(Token::Cells(reference, at..at + length));
             length
         } else if rest[word.len()..].starts_with('[') {
             let length = word.len() + bracketed_length(&rest[word.len()..]);
@@ -211,6 +241,14 @@ pub fn tokens(formula: &str) -> Vec<Token<'_>> {
         };
     }
     tokens
+}
+
+/// The cells that a formula reads, from left to right.
+pub fn references(formula: &str) -> impl Iterator<Item = Reference> {
+    tokens(formula).into_iter().filter_map(|token| match token {
+        Token::Cells(reference, _) => Some(reference),
+        _ => None,
+    })
 }
 
 /// A formula with other text for those references that `spell` gives any.
@@ -252,7 +290,7 @@ pub fn moved(formula: &str, from: CellRef, to: CellRef) -> String {
         }
     };
     respelt(formula, |mut reference| {
-        for corner in [&mut reference.from].into_iter().chain(&mut reference.to) {
+        for corner in reference.corners_mut() {
             shift(&mut corner.row, from.row, to.row, EXCEL_ROWS);
             shift(&mut corner.column, from.column, to.column, EXCEL_COLUMNS);
         }

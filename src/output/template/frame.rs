@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::fill::{Fill, destination};
-use super::resize::{Resizer, Sense, corners, overlap};
+use super::drawings;
+use super::fill::{Fill, SheetFills};
+use super::resize::{Sense, corners, shifted};
 use super::tree::Tree;
 use crate::output::xlsx::widths;
 use crate::range::{Area, CellRef};
@@ -55,31 +56,25 @@ pub fn ordinary(namespace: &str, fill: &Fill) -> Tree {
 
 /// Brings a sheet's frame in line with its rows, which now cover `area`. Gives the ids of the
 /// relationships that it no longer uses.
-pub fn update(
-    frame: &mut Tree,
-    sheet: &str,
-    fills: &[Fill],
-    resizer: &Resizer,
-    area: Option<Area>,
-) -> HashSet<String> {
+pub fn update(frame: &mut Tree, sheet: SheetFills, area: Option<Area>) -> HashSet<String> {
     let area = area.unwrap_or_default();
     frame.ensure("dimension", &ORDER[..1]).set("ref", corners(area));
-    frame.visit("", &mut |element, parent| resize(element, parent, sheet, resizer));
-    forget_filters(frame, fills);
-    merge_cells(frame, fills);
-    widen(frame, fills);
-    update_hyperlinks(frame, fills)
+    frame.visit("", &mut |element, parent| resize(element, parent, sheet));
+    forget_filters(frame, sheet.fills);
+    merge_cells(frame, sheet);
+    widen(frame, sheet.fills);
+    update_hyperlinks(frame, sheet)
 }
 
 /// Resizes the ranges of one element of a sheet or of a table.
-pub fn resize(element: &mut Tree, parent: &str, sheet: &str, resizer: &Resizer) {
-    let resized = |sense| move |text: &str| resizer.text(text, sheet, sense);
+pub fn resize(element: &mut Tree, parent: &str, sheet: SheetFills) {
+    let resized = |sense| move |text: &str| sheet.resizer.text(text, sheet.name, sense);
     let text_sense = match (element.name(), parent) {
         ("f", "sparkline") | ("totalsRowFormula", _) => Some(Sense::Formula),
         ("sqref", "sparkline") => Some(Sense::Formula),
         ("sqref", _) => Some(Sense::Cells),
-        ("calculatedColumnFormula", _) => Some(Sense::Repeated),
-        _ => holds_formula(element).then_some(Sense::Repeated),
+        ("calculatedColumnFormula", _) => Some(Sense::Rule),
+        _ => holds_formula(element).then_some(Sense::Rule),
     };
     if let Some(sense) = text_sense {
         element.set_text(&resized(sense)(&element.text()));
@@ -87,25 +82,30 @@ pub fn resize(element: &mut Tree, parent: &str, sheet: &str, resizer: &Resizer) 
     match element.name() {
         "autoFilter" => element.update("ref", resized(Sense::Filter)),
         "sortState" | "sortCondition" => element.update("ref", resized(Sense::Cells)),
-        "cfvo" => element.update("val", resized(Sense::Repeated)),
+        "cfvo" => element.update("val", resized(Sense::Rule)),
         "selection" => {}
+        // A control or an embedded object.
+        "anchor" => drawings::move_anchor(element, sheet),
+        // A break comes before the row with its number.
+        "brk" if parent == "rowBreaks" => {
+            let row = element.number("id").unwrap_or(0);
+            element.set("id", shifted(row, sheet.row_offset(row)));
+        }
         _ => element.update("sqref", resized(Sense::Cells)),
     }
 }
 
 fn is_replaced(element: &Tree, fills: &[Fill]) -> bool {
-    element
-        .area()
-        .is_some_and(|area| fills.iter().any(|fill| !fill.block.appends && overlap(&area, &fill.area())))
+    element.area().is_some_and(|area| fills.iter().any(|fill| fill.replaces_any_of(&area)))
 }
 
 /// Does for the filters of a sheet's named views what is done for its own.
-pub fn update_views(views: &mut Tree, sheet: &str, fills: &[Fill], resizer: &Resizer) {
+pub fn update_views(views: &mut Tree, sheet: SheetFills) {
     for filter in views.children_mut().flat_map(Tree::children_mut) {
-        if is_replaced(filter, fills) {
+        filter.update("ref", |area| sheet.resizer.text(area, sheet.name, Sense::Series));
+        if is_replaced(filter, sheet.fills) {
             filter.remove(&["columnFilter", "sortRules"]);
         }
-        filter.update("ref", |area| resizer.text(area, sheet, Sense::Series));
     }
 }
 
@@ -125,48 +125,37 @@ pub fn forget_filters(tree: &mut Tree, fills: &[Fill]) {
     }
 }
 
-fn merge_cells(frame: &mut Tree, fills: &[Fill]) {
-    let Some(list) = frame.child_mut("mergeCells").filter(|_| !fills.is_empty()) else { return };
-    let area_of = |merge: &Tree| merge.area().unwrap_or_default();
-    let along = |row: u32, columns: std::ops::RangeInclusive<u32>| {
-        corners(Area::between(CellRef::new(row, *columns.start()), CellRef::new(row, *columns.end())))
-    };
-    let mut new = Vec::new();
-    for fill in fills {
-        let (block, columns) = (&fill.block, &fill.block.columns);
-        let is_cleared = |area: Area| {
-            area.first.column <= *columns.end()
-                && area.last.column >= *columns.start()
-                && area.rows().any(|row| fill.clears(row))
-        };
-        let totals = block.old_last() + 1;
-        for area in list.take(|merge| is_cleared(area_of(merge))).iter().map(area_of) {
-            let is_inside = columns.contains(&area.first.column) && columns.contains(&area.last.column);
-            if block.totals.is_some() && area.rows() == (totals..=totals) && is_inside {
-                new.push(along(fill.last() + 1, area.columns()));
+fn merge_cells(frame: &mut Tree, sheet: SheetFills) {
+    let Some(list) = frame.child_mut("mergeCells").filter(|_| !sheet.fills.is_empty()) else { return };
+    list.take(|merge| merge.area().is_none_or(|area| sheet.fills.iter().any(|fill| fill.rewrites(area))));
+    for merge in list.children_mut() {
+        merge.set("ref", corners(sheet.changes.area(merge.area().unwrap_or_default())));
+    }
+    for fill in sheet.fills {
+        let (block, written) = (&fill.block, fill.written());
+        // A form keeps the look of the lines that are now empty.
+        let end = if block.is_ruled { written.end.max(block.first + block.replaced) } else { written.end };
+        for columns in &block.merges {
+            for row in (written.start..end).map(|row| shifted(row, fill.offset)) {
+                let area =
+                    Area::between(CellRef::new(row, *columns.start()), CellRef::new(row, *columns.end()));
+                list.push(list.sibling("mergeCell").with("ref", corners(area)));
             }
         }
-        for merge in &block.merges {
-            // A form keeps the look of the lines that are now empty.
-            let emptied =
-                (fill.written().end..=block.old_last()).filter(|_| block.is_ruled && !block.appends);
-            new.extend(fill.written().chain(emptied).map(|row| along(row, merge.clone())));
-        }
     }
-    new.into_iter().for_each(|area| list.push(list.sibling("mergeCell").with("ref", area)));
     list.recount();
     frame.remove_if_empty("mergeCells");
 }
 
-fn update_hyperlinks(frame: &mut Tree, fills: &[Fill]) -> HashSet<String> {
+fn update_hyperlinks(frame: &mut Tree, sheet: SheetFills) -> HashSet<String> {
     let Some(links) = frame.child_mut("hyperlinks") else { return HashSet::new() };
-    let cell = |link: &Tree| link.area().map(|area| area.first);
-    let moved = |at: CellRef| destination(fills, at).filter(|&to| to != at);
-    let is_cleared = |at: CellRef| moved(at).is_none() && fills.iter().any(|fill| fill.clears_cell(at));
-    let cleared = links.take(|link| cell(link).is_some_and(is_cleared));
+    let is_cleared = |area: Area| sheet.fills.iter().any(|fill| fill.clears_cell(area.first));
+    let cleared = links.take(|link| link.area().is_some_and(is_cleared));
     let mut unused: HashSet<String> = cleared.iter().filter_map(Tree::relationship).collect();
     for link in links.children_mut() {
-        cell(link).and_then(moved).into_iter().for_each(|to| link.set("ref", to));
+        if let Some(area) = link.area().filter(|area| sheet.changes.offset(area.first) != 0) {
+            link.set("ref", sheet.changes.area(area));
+        }
     }
     for id in links.children().filter_map(Tree::relationship) {
         unused.remove(&id);

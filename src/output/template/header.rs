@@ -29,6 +29,8 @@ pub struct Wish<'a> {
     pub start: Option<CellRef>,
     /// Where other links start on this sheet.
     pub neighbours: Vec<CellRef>,
+    /// Whether the job's later runs append to what this one writes.
+    pub is_appended_later: bool,
 }
 
 /// Where a link's columns go.
@@ -47,6 +49,24 @@ pub struct Layout<'a> {
 /// Headers match whatever their case, spaces and line breaks.
 fn key(name: &str) -> String {
     name_key(name).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The first row from `from` down that has a column's name, in that cell's column or right of it.
+pub fn row_with(book: &Workbook, sheet: &Sheet, name: &str, from: CellRef) -> Result<Option<u32>> {
+    let (wanted, mut found) = (key(name), None);
+    let shared = strings::find(book, |text| key(text) == wanted)?;
+    let has_it = |cell: Cell| match cell.shared_string() {
+        Some(index) => shared.contains(&index),
+        None => cell.is_text() && own_text(&cell).is_ok_and(|text| key(&text) == wanted),
+    };
+    scan::each_row(&book.file.package()?, sheet.part(), |row| {
+        if row.number < from.row || !row.cells().filter(|cell| cell.at.column >= from.column).any(has_it) {
+            return Ok(ControlFlow::Continue(()));
+        }
+        found = Some(row.number);
+        Ok(ControlFlow::Break(()))
+    })?;
+    Ok(found)
 }
 
 impl Layout<'_> {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 
 use super::edits::PartWriter;
-use super::resize::{Resizer, Sense};
+use super::resize::{Resizer, Sense, shifted};
 use super::scan::{Formulas, Row, plain};
 use super::strings::Used;
 use crate::diagnostic::Result;
@@ -18,7 +18,14 @@ use crate::range::{Area, CellRef};
 /// A row's cells as XML, by column.
 pub type Cells<'a> = BTreeMap<u32, Cow<'a, str>>;
 
-/// New rows that follow one another without a gap.
+/// A `<row>` of these cells.
+pub fn row_xml(number: u32, attributes: &str, cells: &Cells) -> String {
+    let mut xml = format!("<row r=\"{}\"{attributes}>", number + 1);
+    xml.extend(cells.values().map(|cell| &**cell).chain(["</row>"]));
+    xml
+}
+
+/// Rows to put on a sheet, in order.
 #[derive(Default)]
 pub struct Feed {
     /// The number of the next.
@@ -27,8 +34,10 @@ pub struct Feed {
     xml: String,
     at: usize,
     pieces: VecDeque<Piece>,
-    /// Whether their formulas have ranges that depend on the final number of rows.
-    needs_resizing: bool,
+    /// Whether they are old rows that have moved, which need not follow one another.
+    has_gaps: bool,
+    /// How their formulas are resized, if they or their places depend on the final numbers of rows.
+    sense: Option<Sense>,
 }
 
 impl Feed {
@@ -40,8 +49,14 @@ impl Feed {
         Feed { next, pieces: pieces.into(), ..Feed::default() }
     }
 
-    pub fn resized(self, needs_resizing: bool) -> Feed {
-        Feed { needs_resizing, ..self }
+    pub fn with_gaps(xml: String) -> Feed {
+        let next = Row::take(&mut xml.as_str(), 0).map_or(0, |row| row.number);
+        Feed { next, xml, has_gaps: true, ..Feed::default() }
+    }
+
+    /// The same rows `offset` further down, with their formulas resized.
+    pub fn rewritten(self, offset: i64, sense: Sense) -> Feed {
+        Feed { next: shifted(self.next, offset), sense: Some(sense), ..self }
     }
 
     fn next_row(&self) -> Option<u32> {
@@ -51,7 +66,7 @@ impl Feed {
     /// Its next piece, if that can be used as it is and ends before row `limit`.
     fn whole_piece(&mut self, limit: u32) -> Option<Piece> {
         let end = self.next + self.pieces.front()?.records as u32;
-        (self.at == self.xml.len() && !self.needs_resizing && end <= limit).then_some(())?;
+        (self.at == self.xml.len() && self.sense.is_none() && end <= limit).then_some(())?;
         self.next = end;
         self.pieces.pop_front()
     }
@@ -65,7 +80,8 @@ impl Feed {
         let mut rest = &self.xml[self.at..];
         let row = Row::take(&mut rest, self.next);
         self.at = if row.is_some() { self.xml.len() - rest.len() } else { self.xml.len() };
-        self.next += 1;
+        let following = self.has_gaps.then(|| Row::take(&mut rest, 0)).flatten();
+        self.next = following.map_or(self.next + 1, |row| row.number);
         Ok(row.unwrap_or_default())
     }
 }
@@ -105,22 +121,27 @@ impl Merger<'_> {
     pub fn merge(&mut self, number: u32, mut attributes: Option<String>, old: Cells) -> Result<()> {
         let mut cells: Cells = old;
         for feed in self.feeds.iter_mut().filter(|feed| feed.next_row() == Some(number)) {
-            let needs_resizing = feed.needs_resizing;
+            let (sense, has_moved) = (feed.sense, feed.has_gaps);
             let row = feed.take_row(self.prefix)?;
-            attributes.get_or_insert_with(|| row.element.attributes_but(&["r"]));
+            let own = row.element.attributes_but(&["r"]);
+            if attributes.as_ref().is_none_or(String::is_empty) || has_moved && !own.is_empty() {
+                attributes = Some(own);
+            }
             for cell in row.cells() {
-                let xml = match needs_resizing.then(|| Formulas::default().of(&cell)).flatten() {
-                    Some(mut formula) => {
-                        formula.text = self.resizer.text(&formula.text, self.sheet, Sense::Repeated);
-                        Cow::Owned(cell.rewritten(cell.at, Some(&formula), false))
+                let to = CellRef::new(number, cell.at.column);
+                let xml = match sense.zip(sense.and_then(|_| Formulas::default().of(&cell))) {
+                    Some((sense, mut formula)) => {
+                        formula.text = self.resizer.text(&formula.text, self.sheet, sense);
+                        formula.results = formula.results.map(|_| to.into());
+                        Cow::Owned(cell.rewritten(to, Some(&formula), false))
                     }
+                    None if row.number != number => Cow::Owned(cell.rewritten(to, None, true)),
                     None => Cow::Borrowed(cell.element.xml),
                 };
                 cells.insert(cell.at.column, xml);
             }
         }
-        let mut xml = format!("<row r=\"{}\"{}>", number + 1, attributes.unwrap_or_default());
-        xml.extend(cells.values().map(|cell| &**cell).chain(["</row>"]));
+        let xml = row_xml(number, &attributes.unwrap_or_default(), &cells);
         drop(cells);
         self.copy(&Row::take(&mut xml.as_str(), number).unwrap_or_default())
     }

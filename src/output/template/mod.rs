@@ -5,7 +5,9 @@
 //! bear on and copies the rest.
 
 mod block;
+mod cell_pictures;
 mod copy;
+mod dependents;
 mod drawings;
 mod edits;
 mod encoder;
@@ -20,6 +22,8 @@ mod merge;
 mod model;
 mod notes;
 mod old_rows;
+mod overlaps;
+mod pattern;
 mod pivots;
 mod properties;
 mod resize;
@@ -29,6 +33,8 @@ mod sheet;
 mod siblings;
 mod stale;
 mod strings;
+mod sums;
+mod surroundings;
 mod target;
 mod tree;
 mod workbook;
@@ -50,7 +56,7 @@ use self::workbook::Workbook;
 use super::encrypted::Password;
 use super::{Encoder, Filled, Shell, Table, with_labels};
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
-use crate::job::Resolved;
+use crate::job::{IfExists, Resolved};
 use crate::range::CellRef;
 use crate::route::naming::{LabelledSheet, Series};
 use crate::route::placement::Room;
@@ -84,6 +90,8 @@ pub(super) struct UserWorkbook {
     role: Role,
     /// For each link, its own sheet, if the workbook has it.
     own_sheets: Vec<Option<String>>,
+    /// For each link, where its `start` is now.
+    starts: Vec<Option<CellRef>>,
     siblings: Vec<Sibling>,
     found: Mutex<Found>,
 }
@@ -119,9 +127,13 @@ impl UserWorkbook {
                 book,
                 role,
                 own_sheets,
+                starts: job.links.iter().map(|link| CellRef::parse(link.start.as_deref()?)).collect(),
                 siblings: Vec::new(),
                 found,
             };
+            if appends {
+                shell.follow_moved_headers()?;
+            }
             for link in 0..job.links.len() {
                 shell.placed_sheet(link).map(|sheet| shell.block(link, sheet)).transpose()?;
             }
@@ -132,6 +144,31 @@ impl UserWorkbook {
             Ok(shell)
         };
         open().map_err(|error: Error| error.at(place))
+    }
+
+    /// The rows that earlier runs appended have pushed the links under them down from their `start`.
+    fn follow_moved_headers(&mut self) -> Result<()> {
+        let typed = self.starts.clone();
+        let mut links: Vec<usize> = (0..typed.len()).collect();
+        links.sort_by_key(|&link| typed[link]);
+        for link in links {
+            let sheet = self.own_sheets[link].as_ref().and_then(|name| self.book.sheet(name));
+            let (Some(start), Some(sheet)) = (typed[link], sheet) else { continue };
+            let is_above = |other: &usize| {
+                self.own_sheets[*other] == self.own_sheets[link]
+                    && typed[*other].is_none_or(|it| it.row < start.row)
+            };
+            let under_others =
+                (0..typed.len()).filter(is_above).map(|other| self.starts[other].map_or(0, |it| it.row + 1));
+            let (Some(least), Some(column)) = (under_others.max(), self.tables[link].columns.first()) else {
+                continue;
+            };
+            let from = CellRef::new(least.max(start.row.saturating_sub(1)), start.column);
+            if let Some(row) = header::row_with(&self.book, sheet, &column.name, from)? {
+                self.starts[link] = Some(CellRef::new(row, start.column));
+            }
+        }
+        Ok(())
     }
 
     fn appends(&self) -> bool {
@@ -183,7 +220,7 @@ impl UserWorkbook {
     }
 
     fn wish(&self, index: usize, sheet: &str) -> Wish<'_> {
-        let start = |link: usize| self.job.links[link].start.as_deref().and_then(CellRef::parse);
+        let start = |link: usize| self.starts[link];
         let is_beside = |other: &usize| *other != index && self.own_sheets[*other].as_deref() == Some(sheet);
         let table = self.job.links[index].table.as_ref().map(|name| name.to_lowercase());
         let mut tables = self.book.sheet(sheet).into_iter().flat_map(|sheet| &sheet.tables);
@@ -192,6 +229,7 @@ impl UserWorkbook {
             has_header: self.job.output.has_header(),
             table: tables.find(|known| Some(known.name.to_lowercase()) == table),
             start: start(index),
+            is_appended_later: self.job.output.if_exists == IfExists::Append,
             neighbours: (0..self.job.links.len()).filter(is_beside).filter_map(start).collect(),
         }
     }
@@ -200,7 +238,7 @@ impl UserWorkbook {
     fn fills(&self, sheets: &[Filled]) -> Result<Vec<(Option<usize>, Fill)>> {
         let fill = |link: usize, sheet: &str, records: u64| {
             let (block, records) = (self.block(link, sheet)?, records.try_into().unwrap_or(u32::MAX));
-            Ok(Fill { block, link, records, pieces: Vec::new(), widest: Vec::new() })
+            Ok(Fill { block, link, records, offset: 0, pieces: Vec::new(), widest: Vec::new() })
         };
         let listed = sheets
             .iter()
@@ -229,19 +267,18 @@ impl UserWorkbook {
         self.siblings.iter().filter(move |sibling| !filled.contains(&sibling.sheet.to_lowercase()))
     }
 
-    fn check_apart(&self, fills: &[Fill]) -> Result<()> {
+    fn check_overlaps(&self, fills: &mut [Fill]) -> Result<()> {
+        let resizer = fill::arrange(fills);
         let mut by_sheet: HashMap<&str, Vec<&Fill>> = HashMap::new();
-        for fill in fills {
-            let others = by_sheet.entry(&fill.block.sheet).or_default();
-            if let Some(other) = others.iter().find(|other| resize::overlap(&other.area(), &fill.area())) {
-                let [first, second] = [other, fill]
-                    .map(|fill| format!("{} ({})", self.job.links[fill.link].name.clone(), fill.area()));
-                return Err(Error::failed(format!("the rows of {first} would run over those of {second}"))
-                    .hint("start them further apart, or side by side")
-                    .at(self.book.place(&fill.block.sheet))
-                    .in_link(fill.link));
-            }
-            others.push(fill);
+        for fill in &*fills {
+            by_sheet.entry(&fill.block.sheet).or_default().push(fill);
+        }
+        for fill in &*fills {
+            let sheet = fill.block.sheet.as_str();
+            overlaps::check(fill, &by_sheet[sheet], resizer.on(sheet), |link| {
+                self.job.links[link].name.clone()
+            })
+            .map_err(|error| error.at(self.book.place(sheet)).in_link(fill.link))?;
         }
         Ok(())
     }
@@ -295,21 +332,19 @@ impl Shell for UserWorkbook {
     }
 
     fn check(&self, sheets: &[Filled]) -> Result<Vec<Warning>> {
-        let fills: Vec<Fill> = self.fills(sheets)?.into_iter().map(|(_, fill)| fill).collect();
+        let mut fills: Vec<Fill> = self.fills(sheets)?.into_iter().map(|(_, fill)| fill).collect();
         let file = || Place::file(&self.book.file.entry.label);
         let sealed = sealed::check(&self.book, &fills, self.appends()).map_err(|error| error.at(file()))?;
         let mut warnings: Vec<Warning> = sealed.into_iter().map(|warning| warning.at(file())).collect();
         warnings.extend(self.pivot_warnings(&fills)?);
         warnings.extend(self.unfilled(sheets).map(|sibling| sibling.warning().at(file())));
         for fill in &fills {
-            let place = self.book.place(&fill.block.sheet);
-            let covered = fill.check().map_err(|error| error.at(place.clone()).in_link(fill.link))?;
-            let own = fill.block.warnings.iter().cloned().chain(covered.map(|warning| warning.at(place)));
+            let own = fill.block.warnings.iter().cloned();
             warnings.extend(
                 own.map(|warning| Warning { link: Some(self.job.links[fill.link].name.clone()), ..warning }),
             );
         }
-        self.check_apart(&fills).map(|()| warnings)
+        self.check_overlaps(&mut fills).map(|()| warnings)
     }
 
     fn finish(&self, mut sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
@@ -321,10 +356,11 @@ impl Shell for UserWorkbook {
         };
         let fills: Vec<Fill> = fills.into_iter().map(with_rows).collect();
         let styles = fills.iter().map(Fill::styles_needed).max().unwrap_or(0);
+        let codes: Vec<String> = fills.iter().flat_map(Fill::codes_used).map(str::to_owned).collect();
         let edits = copy::filled(&self.book, fills, self.appends());
         let mut edits = edits.map_err(|error| error.at(Place::file(&self.book.file.entry.label)))?;
         if styles > 0 {
-            self.found().formats.write(styles, &mut edits)?;
+            self.found().formats.write(styles, &codes.iter().map(String::as_str).collect(), &mut edits)?;
         }
         properties::set(&self.book, &properties, &mut edits)?;
         let written = edits.write(out);

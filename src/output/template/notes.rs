@@ -1,10 +1,11 @@
-//! Notes and comments: those on replaced cells go with them, and those on totals follow their row.
+//! Notes and comments: those on replaced cells go with them, and the others follow their cells.
 
 use std::collections::HashSet;
 use std::io::Read;
 
 use super::edits::Edits;
-use super::fill::{Fill, destination};
+use super::fill::SheetFills;
+use super::resize::shifted;
 use super::scan::Element;
 use super::tree::Tree;
 use crate::diagnostic::Result;
@@ -16,7 +17,7 @@ pub fn update(
     package: &Package,
     part: &str,
     frame: &mut Tree,
-    fills: &[Fill],
+    fills: SheetFills,
     edits: &mut Edits,
 ) -> Result<()> {
     let mut is_changed = false;
@@ -34,13 +35,14 @@ pub fn update(
             }
         }
     }
+    let is_changed = is_changed || fills.changes.moves_any();
     let id = frame.child("legacyDrawing").and_then(Tree::relationship).filter(|_| is_changed);
     let shapes = package.relationships(part)?.into_iter().find(|found| Some(&found.id) == id.as_ref());
     let Some(shapes) = shapes.and_then(|found| found.part) else { return Ok(()) };
     let mut vml = String::new();
     package.read_text(&shapes)?.read_to_string(&mut vml).map_err(|error| unreadable(&shapes, &error))?;
     match move_shapes(&vml, fills) {
-        Some(vml) => edits.put_text(&shapes, vml),
+        Some(vml) => edits.put_bytes(&shapes, vml.into()),
         None => {
             frame.remove(&["legacyDrawing"]);
             edits.unrelate(part, &HashSet::from_iter(id))?;
@@ -51,19 +53,19 @@ pub fn update(
 }
 
 /// Says whether any note went or moved.
-fn move_notes(list: &mut Tree, fills: &[Fill]) -> bool {
+fn move_notes(list: &mut Tree, fills: SheetFills) -> bool {
     let cell = |note: &Tree| note.area().map(|area| area.first);
-    let is_changed = list.children().filter_map(cell).any(|at| destination(fills, at) != Some(at));
-    list.take(|note| cell(note).is_some_and(|at| destination(fills, at).is_none()));
+    let is_changed = list.children().filter_map(cell).any(|at| fills.destination(at) != Some(at));
+    list.take(|note| cell(note).is_some_and(|at| fills.destination(at).is_none()));
     for note in list.children_mut() {
-        cell(note).and_then(|at| destination(fills, at)).into_iter().for_each(|to| note.set("ref", to));
+        cell(note).and_then(|at| fills.destination(at)).into_iter().for_each(|to| note.set("ref", to));
     }
     is_changed
 }
 
 /// The boxes that notes are shown in; `None` if no shape is left. Excel's VML is not always
 /// well-formed, so it is edited as text.
-fn move_shapes(vml: &str, fills: &[Fill]) -> Option<String> {
+fn move_shapes(vml: &str, fills: SheetFills) -> Option<String> {
     let prefix = |namespace: &str| {
         let before = vml.split_once(&format!("urn:schemas-microsoft-com:{namespace}"))?.0;
         Some(before.rsplit_once("xmlns:")?.1.split('=').next()?.trim())
@@ -81,24 +83,30 @@ fn move_shapes(vml: &str, fills: &[Fill]) -> Option<String> {
     Element::take(&mut out.as_str(), &shape_name).is_some().then_some(out)
 }
 
-/// The new XML of a note's shape, which is empty if it goes; `None` for any other shape.
-fn moved_shape(shape: Element, prefix: &str, fills: &[Fill]) -> Option<String> {
+/// The new XML of the shape of a note or a control, which is empty if it goes; `None` if it stays.
+fn moved_shape(shape: Element, prefix: &str, fills: SheetFills) -> Option<String> {
     let data = shape.child(&format!("{prefix}:ClientData"))?;
-    data.get("ObjectType").filter(|kind| kind == "Note")?;
     let [row, column, anchor] =
         ["Row", "Column", "Anchor"].map(|name| data.child(&format!("{prefix}:{name}")));
-    let at = CellRef::new(row?.inner.trim().parse().ok()?, column?.inner.trim().parse().ok()?);
-    let Some(to) = destination(fills, at) else { return Some(String::new()) };
     let with = |xml: &str, element: Element, text: String| {
         xml.replace(element.xml, &element.xml.replace(element.inner, &text))
     };
-    let xml = with(shape.xml, row.filter(|_| to != at)?, to.row.to_string());
-    let Some(anchor) = anchor.filter(|anchor| !anchor.inner.is_empty()) else { return Some(xml) };
     // An anchor has a column, a row and their offsets for each of two corners.
-    let moved =
-        anchor.inner.split(',').enumerate().map(|(index, number)| match number.trim().parse::<u32>() {
-            Ok(row) if index % 4 == 2 => row.saturating_add(to.row).saturating_sub(at.row).to_string(),
-            _ => number.trim().to_owned(),
-        });
-    Some(with(&xml, anchor, moved.collect::<Vec<_>>().join(", ")))
+    let numbers = anchor.iter().flat_map(|anchor| anchor.inner.split(','));
+    let mut numbers: Vec<u32> = numbers.map_while(|number| number.trim().parse().ok()).collect();
+    let mut xml = shape.xml.to_owned();
+    let offset = if data.get("ObjectType").is_some_and(|kind| kind == "Note") {
+        let at = CellRef::new(row?.inner.trim().parse().ok()?, column?.inner.trim().parse().ok()?);
+        let Some(to) = fills.destination(at) else { return Some(String::new()) };
+        xml = with(&xml, row?, to.row.to_string());
+        fills.changes.offset(at)
+    } else {
+        fills.changes.offset(CellRef::new(*numbers.get(2)?, numbers[0]))
+    };
+    if let Some(anchor) = anchor.filter(|_| numbers.len() == 8) {
+        numbers[2] = shifted(numbers[2], offset);
+        numbers[6] = shifted(numbers[6], offset);
+        xml = with(&xml, anchor, numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", "));
+    }
+    (offset != 0).then_some(xml)
 }

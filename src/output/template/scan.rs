@@ -177,6 +177,10 @@ pub struct SavedRow {
 }
 
 impl SavedRow {
+    pub fn of(row: &Row) -> SavedRow {
+        SavedRow { number: row.number, xml: row.element.xml.to_owned() }
+    }
+
     pub fn save(&mut self, row: &Row) {
         self.number = row.number;
         self.xml.replace_range(.., row.element.xml);
@@ -234,9 +238,9 @@ impl Cell<'_> {
         format!("<c r=\"{at}\"{attributes}>{formula}{value}</c>")
     }
 
-    /// Its XML with nothing but its format.
-    pub fn emptied(&self) -> String {
-        format!("<c r=\"{}\" s=\"{}\"/>", self.at, self.style())
+    /// Its XML at a place, with nothing but its format.
+    pub fn emptied(&self, at: CellRef) -> String {
+        format!("<c r=\"{at}\" s=\"{}\"/>", self.style())
     }
 }
 
@@ -263,24 +267,29 @@ pub struct Formulas(HashMap<String, (CellRef, String)>);
 impl Formulas {
     /// Learns those that start in a row.
     pub fn note(&mut self, row: &Row) {
-        if memmem::find(row.element.inner.as_bytes(), b"ref=").is_some() {
-            row.cells().for_each(|cell| drop(self.of(&cell)));
+        if memmem::find(row.element.inner.as_bytes(), b"ref=").is_none() {
+            return;
+        }
+        for cell in row.cells() {
+            if let Some(formula) = cell.element.child("f").filter(|formula| !formula.inner.is_empty())
+                && let Some(group) = formula.get("si")
+            {
+                self.0.insert(group.into_owned(), (cell.at, unescaped(formula.inner).into_owned()));
+            }
         }
     }
 
-    pub fn of(&mut self, cell: &Cell) -> Option<Formula> {
+    /// The formula of a cell whose row has been noted.
+    pub fn of(&self, cell: &Cell) -> Option<Formula> {
         let element = cell.element.child("f")?;
         let mut text = unescaped(element.inner).into_owned();
         if element.get("t").is_none_or(|kind| kind != "shared") {
             let results = element.get("ref").and_then(|area| Area::parse(&area));
             return Some(Formula { text, results, attributes: element.attributes_but(&["ref"]) });
         }
-        let group = element.get("si").unwrap_or_default();
         if text.is_empty() {
-            let (from, shared) = self.0.get(&*group)?;
+            let (from, shared) = self.0.get(&*element.get("si")?)?;
             text = formula::moved(shared, *from, cell.at);
-        } else {
-            self.0.insert(group.into_owned(), (cell.at, text.clone()));
         }
         Some(Formula { text, results: None, attributes: element.attributes_but(&["t", "si", "ref"]) })
     }

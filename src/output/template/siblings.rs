@@ -45,7 +45,7 @@ pub fn find(shell: &UserWorkbook) -> Vec<Sibling> {
     let sibling = |link: usize, sheet: &str| {
         let block =
             shell.block(link, sheet).ok().filter(|block| block.is_matched && block.has_replaced_records)?;
-        let is_emptied = block.warnings.is_empty() && !book.pivots.is_shown_on(sheet);
+        let is_emptied = !block.has_own_columns && !book.pivots.is_shown_on(sheet);
         Some(Sibling { link, sheet: sheet.to_owned(), is_emptied })
     };
     let names = book.worksheets().map(|sheet| sheet.name.as_str()).filter(|name| !is_placed(name));

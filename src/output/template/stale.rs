@@ -1,20 +1,24 @@
 //! Which sheets and names depend on the rows that change, directly or through others.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use super::formula::{self, ANY_SHEET, sheet_word};
 use super::frame;
-use super::scan::{self, unescaped};
+use super::scan::{self, Formulas};
 use super::strings::Used;
+use super::surroundings::MAX_FORMULAS;
 use super::workbook::{Sheet, Workbook, name_in};
 use crate::diagnostic::Result;
+use crate::range::CellRef;
 
 /// What matters of a sheet that may be copied as it is.
 #[derive(Default)]
 pub struct Digest {
     /// The sheets and names that its formulas and rules depend on.
     words: HashSet<String>,
+    /// Its first formulas that read other sheets' cells, under the names of those in lower case.
+    formulas: HashMap<String, Vec<(CellRef, String)>>,
     /// The shared strings that it uses; not looked for when appending, which replaces none.
     pub strings: Used,
 }
@@ -24,20 +28,38 @@ impl Digest {
         sheet.digest.get_or_init(|| Digest::read(book, sheet, appends)).as_ref().map_err(Clone::clone)
     }
 
+    /// Its formulas that read cells of the sheet with this name.
+    pub fn formulas_on(&self, sheet: &str) -> &[(CellRef, String)] {
+        self.formulas.get(&sheet.to_lowercase()).map_or(&[], Vec::as_slice)
+    }
+
+    fn add_formula(&mut self, at: CellRef, text: &str) {
+        self.words.extend(formula::words(text));
+        if !text.contains('!') {
+            return;
+        }
+        for sheet in formula::references(text).filter_map(|reference| reference.sheet) {
+            let known = self.formulas.entry(sheet).or_default();
+            if known.len() < MAX_FORMULAS && known.last().is_none_or(|(last, _)| *last != at) {
+                known.push((at, text.to_owned()));
+            }
+        }
+    }
+
     fn read(book: &Workbook, sheet: &Sheet, appends: bool) -> Result<Digest> {
         let (package, mut digest) = (book.file.package()?, Digest::default());
+        let mut formulas = Formulas::default();
         scan::each_row(&package, sheet.part(), |row| {
             if !appends {
                 digest.strings.add_row(row);
             }
-            for formula in row
-                .has_formula()
-                .then(|| row.cells())
-                .into_iter()
-                .flatten()
-                .filter_map(|cell| cell.element.child("f"))
-            {
-                digest.words.extend(formula::words(&unescaped(formula.inner)));
+            if row.has_formula() {
+                formulas.note(row);
+                for cell in row.cells() {
+                    if let Some(formula) = formulas.of(&cell) {
+                        digest.add_formula(cell.at, &formula.text);
+                    }
+                }
             }
             Ok(ControlFlow::Continue(()))
         })?;

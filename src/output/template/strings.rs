@@ -2,7 +2,7 @@
 //!
 //! Each keeps its index, so that sheets which do not change can be copied as they are.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::edits::Edits;
 use super::scan::{Element, Row, plain};
@@ -15,15 +15,21 @@ use crate::ooxml::Chunks;
 const MAX_STRINGS: usize = 1 << 30;
 const BLANK: &str = "<si><t/></si>";
 
-/// The shared strings that some cells use.
+/// The shared strings and the pictures that some cells use.
 #[derive(Default)]
 pub struct Used {
     bits: Vec<u64>,
     cells: u64,
+    /// The numbers of their records in the workbook's metadata.
+    pub pictures: HashSet<usize>,
 }
 
 impl Used {
     pub fn add_row(&mut self, row: &Row) {
+        if row.element.inner.contains("vm=") {
+            self.pictures
+                .extend(row.cells().filter_map(|cell| cell.element.get("vm")?.parse::<usize>().ok()));
+        }
         for index in row.cells().filter_map(|cell| cell.shared_string()).filter(|&index| index < MAX_STRINGS)
         {
             self.bits.resize(self.bits.len().max(index / 64 + 1), 0);
@@ -36,6 +42,7 @@ impl Used {
         self.bits.resize(self.bits.len().max(other.bits.len()), 0);
         self.bits.iter_mut().zip(&other.bits).for_each(|(all, more)| *all |= more);
         self.cells += other.cells;
+        self.pictures.extend(&other.pictures);
     }
 
     fn has(&self, index: usize) -> bool {
@@ -58,6 +65,20 @@ pub fn look_up(book: &Workbook, wanted: BTreeSet<usize>) -> Result<HashMap<usize
         texts.extend(wanted.contains(&index).then(|| (index, string.rich_text())));
     }
     Ok(texts)
+}
+
+/// The indexes of the strings that are picked.
+pub fn find(book: &Workbook, is_picked: impl Fn(&str) -> bool) -> Result<HashSet<usize>> {
+    let mut found = HashSet::new();
+    let Some(part) = part(book)? else { return Ok(found) };
+    let (mut xml, mut index) = (book.file.package()?.xml(&part)?, 0);
+    while let Some(string) = xml.find(&["si"])? {
+        if is_picked(&string.rich_text()) {
+            found.insert(index);
+        }
+        index += 1;
+    }
+    Ok(found)
 }
 
 /// Blanks every string that is not used.

@@ -41,6 +41,7 @@ pub struct Sheet {
     pub digest: OnceLock<Result<Digest>>,
 }
 
+#[derive(Clone)]
 pub struct ExcelTable {
     pub name: String,
     pub part: String,

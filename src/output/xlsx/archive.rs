@@ -1,7 +1,7 @@
 //! The zip file, written from parts that are deflated already.
 
 use std::cell::{Cell, RefCell};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::rc::Rc;
 
 use rawzip::time::UtcDateTime;
@@ -9,7 +9,7 @@ use rawzip::{CompressionMethod, DataDescriptorOutput, ZipArchiveWriter};
 use sirocco::deflate::{Encoder, Flush, Level, compress_bound};
 
 use crate::diagnostic::{Error, Result};
-use crate::ooxml::{Package, Part, damaged};
+use crate::ooxml::{Package, Part, damaged, unreadable};
 use crate::output::{Piece, write_failed};
 use crate::spill::Stored;
 
@@ -134,14 +134,33 @@ impl<W: Write> Archive<W> {
         })
     }
 
-    /// Adds a part of another zip file, as it is packed there.
+    /// Adds a part of another zip file, as it is deflated there.
     pub fn copy(&mut self, package: &Package, part: &Part) -> Result<()> {
+        if part.method == CompressionMethod::STORE {
+            return self.deflate(package, part);
+        }
         self.add_packed(&part.name, part.method, part.crc, part.size, part.packed_size, |out| {
             let copied = io::copy(&mut package.packed(part)?, out).map_err(write_failed)?;
             if copied == part.packed_size {
                 Ok(())
             } else {
                 Err(damaged(format!("{} ends too soon", part.name)))
+            }
+        })
+    }
+
+    /// Sizes follow their part here, so a reader of a stream could not find the end of a stored one.
+    fn deflate(&mut self, package: &Package, part: &Part) -> Result<()> {
+        let mut content = package.read(&part.name)?;
+        self.add_packed(&part.name, CompressionMethod::DEFLATE, part.crc, part.size, part.size, |out| {
+            let mut chunk = Vec::new();
+            loop {
+                chunk.clear();
+                let read = (&mut content).take(1 << 20).read_to_end(&mut chunk);
+                if read.map_err(|error| unreadable(&part.name, &error))? == 0 {
+                    return out.write_all(&END_OF_STREAM).map_err(write_failed);
+                }
+                out.write_all(&Deflated::new(&chunk).bytes).map_err(write_failed)?;
             }
         })
     }

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 use super::edits::Edits;
 use super::fill::Fill;
 use super::formula::sheet_word;
-use super::resize::{Resizer, Sense};
+use super::resize::{Resizer, Sense, corners};
 use super::stale::Stale;
 use super::tree::Tree;
 use super::workbook::{self, Sheet, Workbook, name_in};
@@ -72,6 +72,12 @@ impl Pivots {
         self.0.iter().flat_map(|cache| &cache.tables).any(|table| table.sheet == sheet)
     }
 
+    /// The cells of a sheet that show pivot tables.
+    pub fn areas_on(&self, sheet: &str) -> impl Iterator<Item = Area> {
+        let tables = self.0.iter().flat_map(|cache| &cache.tables);
+        tables.filter(move |table| table.sheet == sheet).flat_map(|table| table.areas.iter().copied())
+    }
+
     pub fn any_is_filtered(&self) -> bool {
         self.0.iter().flat_map(|cache| &cache.tables).any(|table| table.is_filtered)
     }
@@ -117,7 +123,8 @@ pub fn gone(book: &Workbook, stale: &Stale, fills: &[Fill]) -> Result<Gone> {
     Gone::among(fields.flat_map(|field| field.list("sharedItems")), fills, book.day_shift())
 }
 
-/// Updates every pivot whose source is stale. Rows that are appended leave no value `gone`.
+/// Moves pivot tables with their cells, and updates every pivot whose source is stale.
+/// Rows that are appended leave no value `gone`.
 pub fn update(
     book: &Workbook,
     resizer: &Resizer,
@@ -125,6 +132,14 @@ pub fn update(
     gone: Option<&Gone>,
     edits: &mut Edits,
 ) -> Result<()> {
+    for table in book.pivots.0.iter().flat_map(|cache| &cache.tables) {
+        let changes = resizer.on(&table.sheet);
+        if let Some(&area) = table.areas.first().filter(|area| changes.offset(area.first) != 0) {
+            edits.edit(&table.part, |tree| {
+                tree.ensure("location", &[]).set("ref", corners(changes.area(area)))
+            })?;
+        }
+    }
     for cache in book.pivots.stale(stale) {
         edits.edit(&cache.part, |tree| {
             tree.set("refreshOnLoad", 1);
