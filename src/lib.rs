@@ -13,6 +13,7 @@
 #![warn(missing_docs)]
 
 pub mod cli;
+pub mod database;
 pub mod diagnostic;
 pub mod engine;
 pub mod job;

@@ -68,9 +68,7 @@ impl Job {
 
     /// Whether a link's source is a database.
     pub fn is_query(&self, index: usize) -> bool {
-        let scheme = |source: &String| Some(self.expand(source).split_once("://")?.0.to_lowercase());
-        let mut schemes = self.links[index].source.iter().filter_map(scheme);
-        schemes.any(|scheme| ["sqlite", "postgres", "postgresql"].contains(&scheme.as_str()))
+        self.links[index].source.iter().any(|source| DatabaseKind::of(&self.expand(source)).is_some())
     }
 
     /// The format to write: `output.format`, or what the path's extension says, or the usual one.

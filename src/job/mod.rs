@@ -1,6 +1,7 @@
 //! The job file: its model, and how it is loaded, checked and edited.
 
 mod check;
+mod database;
 mod document;
 mod invalid;
 mod keys;
@@ -16,6 +17,7 @@ mod take;
 mod typed;
 
 pub use check::check;
+pub use database::DatabaseKind;
 pub use document::Document;
 pub use invalid::{Invalid, Located};
 pub use keys::{Choice, Key, Shape, all_keys, json_schema, key, keys};
@@ -24,7 +26,7 @@ pub use meaning::{ColumnPick, expand};
 pub use model::*;
 pub use options::*;
 pub use resolved::*;
-pub use secret::masked;
+pub use secret::{holds_secret, masked};
 pub use take::{CellPart, Property, Side, Take};
 
 use crate::diagnostic::Error;

@@ -114,6 +114,12 @@ pub struct Security {
     pub region: Option<String>,
     /// The store's address, where it is not the cloud's own.
     pub endpoint: Option<String>,
+    /// The server-side encryption that each write to S3 asks for. By default, the bucket's.
+    pub encryption: Option<Encryption>,
+    /// The ID, ARN or alias of the KMS key that S3 encrypts with.
+    pub kms_key_id: Option<String>,
+    /// Accept the charges of a Requester Pays bucket.
+    pub requester_pays: bool,
 }
 
 /// One table: where it comes from and which sheet it fills.

@@ -119,6 +119,19 @@ choices! {
         AssumeRole,
     }
 
+    /// How S3 encrypts an object.
+    pub enum Encryption {
+        /// With keys that S3 manages.
+        #[serde(rename = "aes256")]
+        S3,
+        /// With a KMS key.
+        #[serde(rename = "aws:kms")]
+        Kms,
+        /// Twice, with a KMS key.
+        #[serde(rename = "aws:kms:dsse")]
+        DualLayerKms,
+    }
+
     /// The mark before a number's fraction.
     pub enum DecimalMark {
         /// 1,234.50

@@ -10,8 +10,27 @@ pub(super) fn is_secret_key(name: &str) -> bool {
     !name.contains("env") && SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
+/// Whether a path, a URL or a connection string holds a password or a signature.
+pub fn holds_secret(text: &str) -> bool {
+    !in_urls(text).is_empty() || in_connection_string(text).is_some()
+}
+
+/// Where `host=h password=x` or `Server=h;Pwd=x` has its password. Its end cannot be told, since
+/// each client quotes in its own way.
+fn in_connection_string(text: &str) -> Option<Range<usize>> {
+    const FIELDS: [&str; 5] = ["password", "passwd", "pwd", "accountkey", "sharedaccesssignature"];
+    let (at, _) = text.match_indices('=').find(|&(at, _)| {
+        let name =
+            text[..at].trim_end().rsplit([' ', ';', ',', ':', '=', '"', '\'']).next().unwrap_or_default();
+        FIELDS.iter().any(|field| field.eq_ignore_ascii_case(name))
+    })?;
+    let value = text[at + 1..].trim_start();
+    let start = text.len() - value.len();
+    Some(start..start + value.trim_end().len())
+}
+
 /// Where the URLs in a line of text hold a password or a signature.
-pub(super) fn in_urls(text: &str) -> Vec<Range<usize>> {
+fn in_urls(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for (at, _) in text.match_indices("://") {
         let start = at + 3;
@@ -47,17 +66,22 @@ fn in_keys(line: &str) -> Option<Range<usize>> {
     })
 }
 
-/// Whether an environment variable could have this name.
+/// Whether this is the name of an environment variable, and not the secret in its place: the variable
+/// is set, or is spelt as such variables are. Any other text is refused, and never shown or stored.
 pub(super) fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    const WORDS: [&str; 6] = ["PASS", "PW", "KEY", "SECRET", "TOKEN", "SAS"];
+    let is_legal = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_one_word = !name.contains(char::is_numeric) && WORDS.iter().any(|word| name.contains(word));
+    let is_usual = !name.contains(char::is_lowercase) && (name.contains('_') || is_one_word);
+    is_legal && (is_usual || std::env::var_os(name).is_some())
 }
 
 /// `text` with stars for its secrets. Its length in bytes is kept, so positions in it still hold.
 pub fn masked(text: &str) -> String {
     let mask = |line: &str| {
         let mut masked = line.to_owned();
-        for secret in in_urls(line).into_iter().chain(in_keys(line)) {
+        for secret in in_urls(line).into_iter().chain(in_keys(line)).chain(in_connection_string(line)) {
             masked.replace_range(secret.clone(), &"*".repeat(secret.len()));
         }
         masked

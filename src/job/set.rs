@@ -111,7 +111,7 @@ fn entry<'a>(path: &'a str, names: &[String], what: &str) -> Result<(usize, &'a 
 impl Job {
     /// A path or a `sqlite://` URL typed on the command line, as this job has to spell it.
     pub fn respell(&self, typed: &str) -> String {
-        if let Some(database) = typed.strip_prefix("sqlite://") {
+        if let Some((super::DatabaseKind::Sqlite, database)) = super::DatabaseKind::of(typed) {
             return format!("sqlite://{}", self.respell(database));
         }
         let meant = self.expand(typed);

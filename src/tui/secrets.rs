@@ -9,12 +9,12 @@ pub fn refuse_secret(text: &str) -> Result<()> {
         return Ok(());
     }
     let hint = "put it in an environment variable, and name that in the job";
-    Err(Error::invalid("a URL may not hold a password").hint(hint))
+    Err(Error::invalid("a URL or a connection string may not hold a password").hint(hint))
 }
 
 /// A value as it may be shown: with stars for a password in a URL.
 pub fn shown(value: &str) -> String {
-    if value.contains("://") { job::masked(value) } else { value.to_owned() }
+    if job::holds_secret(value) { job::masked(value) } else { value.to_owned() }
 }
 
 /// Whether an environment variable has a value.

@@ -104,3 +104,45 @@ fn an_endless_query_can_be_cancelled() {
     cancel.cancel();
     assert_eq!(opening.join().unwrap().unwrap().cause, sheetwave::diagnostic::Cause::Cancelled);
 }
+
+#[test]
+fn mathematical_functions_and_old_views_work() {
+    let sandbox = shop();
+    let sql = r#"create view labels as select id, "open" as state from orders where floor(price) = 2"#;
+    rusqlite::Connection::open(sandbox.path("shop.db")).unwrap().execute_batch(sql).unwrap();
+    let sql =
+        r#"select "state", sqrt(6.25), floor(-1.5), ceil(9007199254740993), log(2, 8), ln(0) from labels"#;
+    assert_eq!(query(&sandbox, sql).unwrap().lines[1], "'open'|2.5|-2|9007199254740993|3|");
+    assert!(query(&sandbox, r#"select "stat" from labels"#).unwrap_err().message.contains("no such column"));
+}
+
+#[test]
+fn an_idle_database_in_wal_mode_is_left_as_it_was() {
+    let sandbox = shop();
+    let sql = "pragma journal_mode = wal";
+    rusqlite::Connection::open(sandbox.path("shop.db")).unwrap().execute_batch(sql).unwrap();
+    let before = sandbox.bytes("shop.db");
+    let endless = "with recursive n(i) as (select id from orders union all select 1 from n) select i from n";
+    sandbox.run(&["convert", "sqlite://shop.db", "-", "--to=csv", "--limit=1", "--query", endless]).ok();
+    assert_eq!((sandbox.files(""), sandbox.bytes("shop.db")), (vec!["shop.db".to_owned()], before));
+}
+
+#[test]
+fn a_password_in_the_wrong_place_is_never_shown_or_stored() {
+    for link in [
+        "source = 'host=h password=hunter2'",
+        "source = 'host=h password = hunter2 dbname=shop'\nquery = 'select 1'",
+        "source = 'Server=h;Pwd=hunter2'",
+        "source = '{dsn}'\n[params]\ndsn = 'jdbc:sqlserver://h;password=hunter2'",
+        "source = 'postgres://app@127.0.0.1:1/shop'\nquery = 'select 1'\npassword_env = 'hunter2'",
+        "source = 'a.csv'\nsecurity = { mode = 'external', token_env = 'HUNTER2' }",
+    ] {
+        let sandbox = Sandbox::with(&[("job.toml", &format!("output.path = 'o.xlsx'\n[[link]]\n{link}"))]);
+        let outcome = sandbox.run(&["run", "job.toml", "--json"]).exits(2, &["variable"]);
+        let mut seen = outcome.stdout + &outcome.stderr;
+        for file in sandbox.files("../state") {
+            seen += &String::from_utf8_lossy(&sandbox.bytes(&format!("../state/{file}")));
+        }
+        assert!(!seen.to_lowercase().contains("hunter2"), "{seen}");
+    }
+}

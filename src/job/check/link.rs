@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Rules;
 use crate::job::{
-    ColumnPick, ColumnRef, ColumnSpec, FetchMode, FetchUnit, IfExists, Link, Marker, OnError, OutputFormat,
-    WaveMode, Waves, WorkArea, WorkspaceLocation,
+    ColumnPick, ColumnRef, ColumnSpec, DatabaseKind, FetchMode, FetchUnit, IfExists, Link, Marker, OnError,
+    OutputFormat, WaveMode, Waves, WorkArea, WorkspaceLocation,
 };
 use crate::range::{CellRef, Range};
 use crate::table::number_format;
@@ -65,7 +65,7 @@ impl Rules<'_> {
             "a database needs a query",
             "add query = \"select * from orders\"",
         );
-        let hint = "start source with sqlite:// or postgres://";
+        let hint = &format!("start source with {}", DatabaseKind::schemes());
         self.refuse(!database && link.query.is_some(), "query", "a query needs a database", hint);
         let by_files = link.fetch.of == FetchUnit::Files && (pipe || database);
         self.refuse(by_files, "fetch.of", "this source has no files to count", "count rows instead");

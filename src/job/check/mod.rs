@@ -111,9 +111,14 @@ impl Rules<'_> {
     fn path(&mut self, key: &str, typed: &str, also: &[&str]) {
         self.placeholders(key, typed, also);
         let path = self.job.expand(typed);
-        if !secret::in_urls(&path).is_empty() {
+        if secret::holds_secret(&path) {
             let hint = "put it in an environment variable, and name that in password_env or under security";
-            self.refuse(true, key, "a URL cannot hold a password or a signature", hint);
+            self.refuse(
+                true,
+                key,
+                "a URL or a connection string cannot hold a password or a signature",
+                hint,
+            );
         } else if path.contains(char::is_control) {
             let message = format!("the path {} holds a control character", quoted(&path));
             let hint =
@@ -131,7 +136,7 @@ impl Rules<'_> {
     }
 
     fn variable(&mut self, key: &str, name: Option<&str>) {
-        let message = format!("{key} must be the name of an environment variable");
+        let message = format!("{key} must be the name of an environment variable that is set");
         let hint = "put the secret in a variable such as REPORT_PASSWORD, and give that name here, without $";
         self.require(name.is_none_or(secret::is_variable_name), key, &message, hint);
     }

@@ -3,60 +3,38 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use crossbeam_channel::{RecvTimeoutError, Sender, bounded, never};
 
+use crate::database::{Access, Address, Interrupt, Query, Receiver, Value};
 use crate::diagnostic::{Error, Result};
 use crate::parallel::Cancel;
-use crate::source::building::{BATCH_WEIGHT, Building};
-use crate::source::{Batch, Origin, Source, unique_names};
+use crate::source::building::{BATCH_WEIGHT, Building, binary, float, integer, untypable};
+use crate::source::{Batch, Origin, Source, json, unique_names};
 use crate::table::{Column, Kind};
 
-/// Something that stops a running query, from another thread.
-type Interrupt = Box<dyn FnOnce() + Send>;
-
 enum Message {
-    Started(Vec<Column>, Interrupt),
+    Connected(Interrupt),
+    Columns(Vec<Column>),
     Rows(Batch),
     Ended(Result<()>),
 }
 
 /// Where a query's thread puts its rows.
-pub struct Outlet {
+struct Outlet {
     sender: Sender<Message>,
     origin: Arc<Origin>,
-    pub building: Building,
+    building: Building,
     rows: u64,
+    /// A batch ends at each multiple of this.
+    batch_rows: Option<u64>,
 }
 
 impl Outlet {
-    /// Gives the columns, before the query is run.
-    pub fn start<'a>(
-        &self,
-        columns: impl Iterator<Item = (&'a str, Kind)>,
-        interrupt: impl FnOnce() + Send + 'static,
-    ) -> Result<()> {
-        let (names, kinds): (Vec<_>, Vec<_>) = columns.unzip();
-        let columns = (0..).zip(unique_names((0..).zip(names))).zip(kinds);
-        let columns =
-            columns.map(|((letter, name), kind)| Column { letter: Some(letter), ..Column::new(name, kind) });
-        self.send(Message::Started(columns.collect(), Box::new(interrupt)))
-    }
-
-    /// Finishes a row, and gives how many there have been.
-    #[inline]
-    pub fn end_row(&mut self) -> Result<u64> {
-        self.rows += 1;
-        self.building.end_row(self.rows);
-        if self.building.batch.rows.weight() >= BATCH_WEIGHT {
-            self.flush()?;
-        }
-        Ok(self.rows)
-    }
-
-    /// Hands over the rows so far.
-    pub fn flush(&mut self) -> Result<()> {
-        let batch = std::mem::replace(&mut self.building, Building::new(&self.origin)).batch;
-        self.send(Message::Rows(batch))
+    fn read(&mut self, address: &Address, query: &Query) -> Result<()> {
+        let mut driver = address.connect(Access::Read)?;
+        self.send(Message::Connected(driver.interrupt()))?;
+        driver.read(query, self)?;
+        self.flush()
     }
 
     fn send(&self, message: Message) -> Result<()> {
@@ -64,9 +42,53 @@ impl Outlet {
     }
 }
 
+impl Receiver for Outlet {
+    fn start(&mut self, columns: Vec<(String, Kind)>) -> Result<()> {
+        let names = unique_names((0..).zip(columns.iter().map(|(name, _)| name.as_str())));
+        let mut described = Vec::new();
+        for ((letter, name), (_, kind)) in (0..).zip(names).zip(&columns) {
+            described.push(Column { letter: Some(letter), ..Column::new(name, *kind) });
+        }
+        self.send(Message::Columns(described))
+    }
+
+    fn value(&mut self, column: usize, value: Value) {
+        let building = &mut self.building;
+        match value {
+            Value::Null => building.batch.rows.push_empty(),
+            Value::Typed(kind, text) => building.batch.rows.push(kind, text),
+            Value::Text(bytes) => building.push_text(column, bytes),
+            Value::Integer(number) => building.push(column, |out| integer(out, number)),
+            Value::Real(number) => building.push(column, |out| float(out, number)),
+            Value::Binary(bytes) => building.push(column, |out| binary(out, bytes)),
+            Value::Untypable(text) => building.push(column, |out| untypable(out, text)),
+            Value::Json(text) => {
+                building.push(column, |out| json::spell(text, out).or_else(|| untypable(out, text)));
+            }
+        }
+    }
+
+    fn end_row(&mut self) -> Result<()> {
+        self.rows += 1;
+        self.building.end_row(self.rows);
+        let is_due = self.batch_rows.is_some_and(|rows| self.rows.is_multiple_of(rows));
+        if is_due || self.building.batch.rows.weight() >= BATCH_WEIGHT {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let batch = std::mem::replace(&mut self.building, Building::new(&self.origin)).batch;
+        self.send(Message::Rows(batch))
+    }
+}
+
 /// A query's rows. Dropping it stops the query.
 pub struct Feed {
-    messages: Receiver<Message>,
+    messages: crossbeam_channel::Receiver<Message>,
+    /// Disconnects when the query's thread has closed the database.
+    closed: crossbeam_channel::Receiver<()>,
     cancel: Cancel,
     columns: Vec<Column>,
     first: Option<Batch>,
@@ -76,21 +98,23 @@ pub struct Feed {
 }
 
 impl Feed {
-    /// Starts `query`, and waits for its first rows.
-    pub fn open(
-        label: String,
-        cancel: &Cancel,
-        query: impl FnOnce(&mut Outlet) -> Result<()> + Send + 'static,
-    ) -> Result<Feed> {
+    /// Starts the query, and waits for its first rows.
+    pub fn open(address: Address, query: Query, batch_rows: Option<u64>, cancel: &Cancel) -> Result<Feed> {
         let (sender, messages) = bounded(8);
-        let origin = Arc::new(Origin { label, ..Origin::default() });
+        let (closing, closed) = bounded(0);
+        let origin = Arc::new(Origin { label: address.label().to_owned(), ..Origin::default() });
         std::thread::spawn(move || {
-            let mut outlet = Outlet { sender, building: Building::new(&origin), origin, rows: 0 };
-            let outcome = query(&mut outlet).and_then(|()| outlet.flush());
-            outlet.send(Message::Ended(outcome.map_err(|error| error.at(outlet.origin.place()))))
+            let mut outlet = Outlet { sender, building: Building::new(&origin), origin, rows: 0, batch_rows };
+            let outcome = outlet.read(&address, &query).map_err(|error| {
+                let key = error.key.clone().unwrap_or("source".to_owned());
+                error.key(key).at(outlet.origin.place())
+            });
+            drop(closing);
+            outlet.send(Message::Ended(outcome))
         });
         let mut feed = Feed {
             messages,
+            closed,
             cancel: cancel.clone(),
             columns: Vec::new(),
             first: None,
@@ -122,12 +146,12 @@ impl Source for Feed {
         while self.first.is_none() && !self.ended {
             self.cancel.check()?;
             match self.messages.recv_timeout(Duration::from_millis(50)) {
-                Ok(Message::Started(columns, interrupt)) => {
-                    (self.columns, self.interrupt) = (columns, Some(interrupt))
-                }
+                Ok(Message::Connected(interrupt)) => self.interrupt = Some(interrupt),
+                Ok(Message::Columns(columns)) => self.columns = columns,
                 Ok(Message::Rows(batch)) => return Ok(Some(batch)),
                 Ok(Message::Ended(outcome)) => {
-                    (self.interrupt, self.ended) = (None, true);
+                    self.interrupt = None;
+                    self.ended = true;
                     outcome?;
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -142,6 +166,11 @@ impl Source for Feed {
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        self.interrupt.take().into_iter().for_each(|interrupt| interrupt());
+        self.messages = never();
+        if let Some(interrupt) = self.interrupt.take() {
+            interrupt();
+            // The process may end next, and SQLite removes its side files only when it is closed.
+            let _ = self.closed.recv_timeout(Duration::from_secs(1));
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Where each job key appears, what it is called there, and when it applies. A key that is not
 //! listed still gets a field, on the Advanced page.
 
-use crate::job::{ColumnSpec, FetchMode, IfExists, Job, Link, OnError, SecurityMode, WaveMode, WorkArea};
+use crate::job::{
+    ColumnSpec, DatabaseKind, FetchMode, IfExists, Job, Link, OnError, SecurityMode, WaveMode, WorkArea,
+};
 use crate::tui::plan::has_sheets;
 use crate::tui::source_kind::SourceKind;
 
@@ -93,7 +95,7 @@ impl Facts<'_> {
         path.contains("://")
             && match key {
                 "mode" | "endpoint" => s3 || azure,
-                "region" => s3,
+                "region" | "encryption" | "kms_key_id" | "requester_pays" => s3,
                 "account" => azure,
                 "access_key_env" => s3 && mode == SecurityMode::External,
                 "secret_key_env" | "token_env" => (s3 || azure) && mode == SecurityMode::External,
@@ -122,7 +124,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.source", "Read from", ALWAYS),
         ("link.query", "Query", |facts| facts.reads(SourceKind::Database)),
         ("link.range", "Cells", WORKBOOK),
-        ("link.password_env", "Password variable", |facts| facts.link.source.iter().any(|url| facts.job.expand(url).starts_with("postgres"))),
+        ("link.password_env", "Password variable", |facts| facts.link.source.iter().any(|url| DatabaseKind::is_server(&facts.job.expand(url)))),
         ("link.sheet", "Write to sheet", SHEETS),
         ("link.sheet_field", "Sheet per value of", |facts| facts.writes_workbooks() && facts.link.is_written()),
         ("link.table", "Fill the table", |facts| facts.fills_a_workbook() && facts.link.start.is_none()),
