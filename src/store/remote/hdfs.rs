@@ -20,6 +20,10 @@ use crate::store::backend::{Lock, Sort, Stat, Store, Target, Upload, Written};
 /// The client itself tries for minutes to reach a name node, which suits a failover but not a typing error.
 const FIRST_ANSWER: Duration = Duration::from_secs(10);
 const ANY_ANSWER: Duration = Duration::from_secs(90);
+/// How long the client waits for one name node before it asks the next. With Hadoop's usual two minutes,
+/// a silent one would use up all of [`ANY_ANSWER`].
+const ONE_NODE_MILLIS: [(&str, &str); 2] =
+    [("ipc.client.connect.timeout", "5000"), ("ipc.client.rpc-timeout.ms", "20000")];
 /// How much is read in one request.
 const CHUNK: usize = 4 << 20;
 
@@ -76,7 +80,11 @@ impl Hdfs {
             let mut url = self.address.url("");
             // A name without a port may stand for several name nodes in Hadoop's settings.
             let build = |url: &str| {
-                ClientBuilder::new().with_url(url).with_io_runtime(runtime().handle().clone()).build()
+                ClientBuilder::new()
+                    .with_url(url)
+                    .with_config(ONE_NODE_MILLIS)
+                    .with_io_runtime(runtime().handle().clone())
+                    .build()
             };
             let mut built = build(&url);
             if built.is_err() && !self.address.host.is_empty() && !self.address.host.contains(':') {
@@ -88,7 +96,9 @@ impl Hdfs {
                     "write hdfs://host:port/path, or set HADOOP_CONF_DIR to the folder of core-site.xml",
                 )
             })?;
-            match tokio::time::timeout(FIRST_ANSWER, client.get_file_info("/")).await {
+            let is_one_node = url.trim_start_matches("hdfs:").contains(':');
+            let limit = if is_one_node { FIRST_ANSWER } else { ANY_ANSWER / 2 };
+            match tokio::time::timeout(limit, client.get_file_info("/")).await {
                 Ok(Ok(_)) => Ok(client),
                 Ok(Err(error)) => Err(Error::io("reach", &url, &explain(error))),
                 Err(_) => Err(silence(&format!("the name node of {url}"))),

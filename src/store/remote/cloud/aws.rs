@@ -13,7 +13,7 @@ use super::profile::{Profile, profiles};
 use super::role::{Issuer, Role, words};
 use super::settings::{may_ask_host, named_secret, secret, variable};
 use crate::diagnostic::{Error, Result};
-use crate::job::{Security, SecurityMode};
+use crate::job::{Encryption, Security, SecurityMode};
 use crate::store::remote::address::Address;
 
 /// The settings that hold for one connection.
@@ -36,7 +36,9 @@ pub async fn connect(address: &Address, security: &Security) -> Result<Client> {
             .with_region(&aws.region)
             .with_endpoint(&server)
             .with_credentials(Arc::clone(&credentials))
+            .with_request_payer(security.requester_pays)
             .with_http_connector(Http::new(&server)?);
+        let builder = with_encryption(builder, security);
         let build = |builder: AmazonS3Builder| builder.build().map_err(|error| explain(&error, &server));
         let hasty = build(builder.clone().with_retry(retries(HASTY)))?;
         let error = probe(&hasty).await;
@@ -53,6 +55,22 @@ pub async fn connect(address: &Address, security: &Security) -> Result<Client> {
         client.in_place = Some(bucket);
         client.in_bulk = Some(Arc::new(hasty));
         return Ok(client);
+    }
+}
+
+/// Has every write ask for the encryption that the job names.
+fn with_encryption(builder: AmazonS3Builder, security: &Security) -> AmazonS3Builder {
+    let method = match security.encryption {
+        Some(Encryption::S3) => "AES256",
+        Some(Encryption::DualLayerKms) => "aws:kms:dsse",
+        None if security.kms_key_id.is_none() => return builder,
+        Some(Encryption::Kms) | None => "aws:kms",
+    };
+    // The client has a method for a named key, but only a setting for the bucket's own.
+    let setting = "server_side_encryption".parse().expect("the client knows this setting");
+    match &security.kms_key_id {
+        Some(key) => builder.with_sse_kms_encryption(key).with_config(setting, method),
+        None => builder.with_config(setting, method),
     }
 }
 

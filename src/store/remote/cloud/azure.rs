@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use object_store::azure::{AzureConfigKey, AzureCredentialProvider, MicrosoftAzureBuilder};
+use object_store::azure::{AzureConfigKey, AzureCredential, AzureCredentialProvider, MicrosoftAzureBuilder};
+use url::Url;
 
 use super::client::{Client, probe, refusal};
+use super::delete::BlobDeleter;
 use super::errors::explain;
 use super::http::{self, HASTY, Http, PATIENT, retries};
 use super::settings::{may_ask_host, named_secret, secret, variable};
@@ -22,26 +24,52 @@ pub async fn connect(address: &Address, security: &Security) -> Result<Client> {
         variable(&["AZURE_STORAGE_CONNECTION_STRING"]).filter(|_| security.mode == SecurityMode::Internal);
     let mut fields = fields(&text.unwrap_or_default());
     let in_url = address.host.split('.').next().filter(|name| !name.is_empty()).map(str::to_owned);
-    let account = in_url.or(security.account.clone()).or(fields.get("accountname").cloned());
+    let in_string = account_of(&fields);
+    let account = in_url.or(security.account.clone()).or(in_string.clone());
     let account =
         account.or(variable(&["AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"])).ok_or_else(|| {
             Error::failed("the Azure storage account is not named")
                 .hint("set security.account or AZURE_STORAGE_ACCOUNT, or use an abfss:// URL")
         })?;
     // A connection string is of no use for another account than its own.
-    if fields.get("accountname").is_some_and(|name| *name != account) {
+    if in_string.is_some_and(|name| name != account) {
         fields.clear();
     }
     let server = security.endpoint.clone().unwrap_or_else(|| endpoint(address, &account, &fields));
     let server = server.trim_end_matches('/').to_owned();
-    let builder = MicrosoftAzureBuilder::new().with_account(account).with_container_name(&address.bucket);
+    let builder = MicrosoftAzureBuilder::new().with_account(&account).with_container_name(&address.bucket);
     let builder = builder.with_endpoint(server.clone());
     let credentials = credentials(builder.clone(), security, &fields, &server).await?;
-    let builder = builder.with_credentials(credentials).with_http_connector(Http::new(&server)?);
+    let http = Http::new(&server)?;
+    let builder = builder.with_credentials(Arc::clone(&credentials)).with_http_connector(http.clone());
     let build =
         |count| builder.clone().with_retry(retries(count)).build().map_err(|error| explain(&error, &server));
-    refusal(probe(&build(HASTY)?).await, &server)?;
-    Ok(Client::new(Arc::new(build(PATIENT)?), server))
+    let hasty = build(HASTY)?;
+    if !credentials.get_credential().await.is_ok_and(|credential| is_for_one_path(&credential)) {
+        refusal(probe(&hasty).await, &server)?;
+    }
+    let container = Url::parse(&format!("{server}/{}", address.bucket)).map_err(Error::failed)?;
+    let mut client = Client::new(Arc::new(build(PATIENT)?), server.clone());
+    client.in_bulk = Some(Arc::new(hasty));
+    client.blob_deleter = Some(BlobDeleter { http, container, account, credentials });
+    Ok(client)
+}
+
+/// Whether it is a SAS for one blob or directory, which is refused anywhere else in the container.
+fn is_for_one_path(credential: &AzureCredential) -> bool {
+    let AzureCredential::SASToken(fields) = credential else { return false };
+    fields.iter().any(|(name, value)| name == "sdd" || name == "sr" && value != "c")
+}
+
+/// A connection string with a SAS names its account only in its endpoint: in the host's name, or in
+/// the path on an emulator.
+fn account_of(fields: &Fields) -> Option<String> {
+    if let Some(name) = fields.get("accountname") {
+        return Some(name.clone());
+    }
+    let url = Url::parse(fields.get("blobendpoint")?).ok()?;
+    let in_path = url.path_segments()?.find(|segment| !segment.is_empty());
+    in_path.or(url.host_str()?.split('.').next()).map(str::to_owned)
 }
 
 fn fields(connection_string: &str) -> Fields {

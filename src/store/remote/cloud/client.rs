@@ -16,6 +16,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
+use super::delete::BlobDeleter;
 use super::errors::{Answer, explain, is_missing};
 use super::pending::Waiting;
 use crate::diagnostic::{Error, Result};
@@ -38,8 +39,10 @@ pub struct Client {
     pub objects: Arc<dyn ObjectStore>,
     /// Set where an upload can wait, unseen, under the name that it will have.
     pub in_place: Option<Arc<dyn MultipartStore>>,
-    /// Deletes 1,000 objects a request, which not every server that speaks S3 can do.
+    /// Deletes many objects in one request, which not every server can do.
     pub in_bulk: Option<Arc<dyn ObjectStore>>,
+    /// Set on Azure.
+    pub blob_deleter: Option<BlobDeleter>,
     pub waiting: Waiting,
     /// Limits the content that is on its way, in KiB.
     pub room: Arc<Semaphore>,
@@ -77,6 +80,7 @@ impl Client {
             objects,
             in_place: None,
             in_bulk: None,
+            blob_deleter: None,
             waiting: Waiting::default(),
             room,
             server,
@@ -146,16 +150,27 @@ impl Client {
         self.wait(self.objects.put(&key(path)?, content.to_vec().into())).map(drop)
     }
 
+    async fn delete(&self, object: &Path) -> object_store::Result<()> {
+        let deleted = match &self.blob_deleter {
+            Some(deleter) => deleter.delete(object).await,
+            None => self.objects.delete(object).await,
+        };
+        if is_missing(&deleted) { Ok(()) } else { deleted }
+    }
+
     pub fn remove(&self, path: &str) -> io::Result<()> {
-        found(self.wait(self.objects.delete(&key(path)?))).map(drop)
+        self.wait(self.delete(&key(path)?))
     }
 
     pub fn remove_all(&self, objects: &[Path]) -> io::Result<()> {
-        let remove = |store: &Arc<dyn ObjectStore>| {
+        if let Some(store) = &self.in_bulk {
             let removed = store.delete_stream(stream::iter(Vec::from(objects)).map(Ok).boxed());
-            self.wait(removed.filter(|result| ready(!is_missing(result))).try_collect::<Vec<_>>()).map(drop)
-        };
-        if self.in_bulk.iter().any(|store| remove(store).is_ok()) { Ok(()) } else { remove(&self.objects) }
+            let removed = removed.filter(|result| ready(!is_missing(result))).try_collect::<Vec<_>>();
+            if self.wait(removed).is_ok() {
+                return Ok(());
+            }
+        }
+        self.wait(stream::iter(objects).map(Ok).try_for_each_concurrent(WIDTH, |object| self.delete(object)))
     }
 
     /// Every object in and below a folder.

@@ -10,6 +10,7 @@ use object_store::client::{
 use object_store::{BackoffConfig, ClientOptions, RetryConfig};
 
 use super::errors::explain;
+use super::listing;
 use crate::diagnostic::Result;
 
 /// How long a server may take to start its answer.
@@ -70,6 +71,8 @@ impl HttpService for Http {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
         let limit = ANSWER + Duration::from_secs(request.body().content_length() as u64 / SLOWEST);
         let late = |_| HttpError::new(HttpErrorKind::Timeout, std::io::Error::other("it does not answer"));
-        tokio::time::timeout(limit, self.0.execute(request)).await.map_err(late)?
+        let is_listing = listing::is_listing(&request);
+        let response = tokio::time::timeout(limit, self.0.execute(request)).await.map_err(late)??;
+        if is_listing { listing::with_legal_keys(response).await } else { Ok(response) }
     }
 }

@@ -3,8 +3,10 @@
 mod aws;
 mod azure;
 mod client;
+mod delete;
 mod errors;
 mod http;
+mod listing;
 mod pending;
 mod profile;
 mod role;
