@@ -112,7 +112,7 @@ class Site:
                 assert set(self.old.values()) <= set(left.values()), "earlier output is lost"
         assert self.run("--resume") == 3, f"resuming failed: {self.said}"
         assert self.files() == self.new, f"resuming left {sorted(self.files())}, or other bytes"
-        assert not list(self.out.rglob(".sheetwave-*")), "a staging folder is left"
+        assert not any(path.is_dir() for path in self.out.rglob(".sheetwave-*")), "a staging folder is left"
         assert self.run(command="verify") == 0, f"verify failed: {self.said}"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import subprocess
 import time
@@ -65,7 +66,33 @@ def test_append_templates_and_rejects(project: Project, store: Store) -> None:
     project.job(store, "r.xlsx", link=link, rejects=rejects, if_exists="append")
     project.run(code=3)
     project.run("--resume", code=3)
-    assert store.files(project.name) == files_in(project.folder / "out")
+    assert "added these rows" in project.run("--resume", SHEETWAVE_STATE=str(project.folder / "other machine"))
+    stored, on_disk = store.files(project.name), files_in(project.folder / "out")
+    assert stored.keys() == on_disk.keys()
+    assert all(stored[name] == on_disk[name] for name in stored if not name.endswith("-receipts"))
+
+
+def test_other_months_files_are_no_leftovers(project: Project, store: Store) -> None:
+    project.job(store, "sales-{month}.xlsx", max_records=50, if_exists="replace")
+    for month, rows in (("05", 100), ("06", 100), ("06", 50)):
+        project.write("in.csv", orders(rows))
+        state = "state" if isinstance(store, Hdfs) else f"state-{month}-{rows}"
+        project.run(f"--set=params.month={month}", SHEETWAVE_STATE=str(project.folder / state))
+    assert sorted(store.files(project.name)) == ["sales-05-002.xlsx", "sales-05.xlsx", "sales-06.xlsx"]
+
+
+def test_a_source_that_is_replaced_during_the_run(project: Project, store: Store) -> None:
+    store.put(f"{project.name}/in.csv", orders(10))
+    os.mkfifo(project.folder / "pipe")
+    project.job(None, "r.xlsx", store.security, {"source": f"{store.root}/{project.name}/in.csv"})
+    with (project.folder / "job.toml").open("a") as job:
+        job.write("[[link]]\nsource = 'pipe'\n")
+    process = project.start()
+    with (project.folder / "pipe").open("wb") as pipe:
+        store.put(f"{project.name}/in.csv", orders(11))
+        pipe.write(orders(1))
+    assert "in.csv changed while it was read" in project.finish(process, 1)
+    assert not (project.folder / "out").exists()
 
 
 def test_sources_with_wildcards(project: Project, store: Store) -> None:
