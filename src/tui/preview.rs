@@ -52,6 +52,14 @@ impl Preview {
     pub fn replan(&mut self) {
         self.planned = None;
     }
+
+    /// The same, for the sources as they are now. The planner sees that a file has changed, but not a database.
+    pub fn replan_afresh(&mut self, job: &Job) {
+        if (0..job.links.len()).any(|link| job.is_query(link)) {
+            self.planner = Arc::default();
+        }
+        self.replan();
+    }
 }
 
 /// Drops all that is known of the data, and the work whose replies would add to it.

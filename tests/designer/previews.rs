@@ -109,3 +109,48 @@ fn ten_thousand_files_and_as_many_waves_can_be_browsed() {
     designer.press("/").paste("Workbook4321").press("enter").shows(&["a rows 4,321 to 4,321"]);
     designer.press("w /").enter("777").shows(&["Wave 777", "1 row to Sheet1 of out/Workbook777.xlsx"]);
 }
+
+/// The record of each output file.
+fn written(sandbox: &Sandbox) -> Vec<String> {
+    let files = sandbox.files("out").into_iter().filter(|name| name.starts_with('p'));
+    let mut records: Vec<String> =
+        files.map(|name| sandbox.read(&format!("out/{name}")).lines().last().unwrap().to_owned()).collect();
+    records.sort();
+    records
+}
+
+/// A job that has written five files, open in the designer.
+fn after_five_files() -> (Sandbox, Headless) {
+    let job = "[output]\npath = 'out/p{n}.csv'\nmax_records = 1\nif_exists = 'replace'\n[[link]]\nsource = 'a.csv'\n";
+    let sandbox = Sandbox::with(&[("job.toml", job), ("a.csv", "id\n1\n2\n3\n4\n5\n")]);
+    let mut designer = open(&sandbox, &["job.toml"]);
+    designer.press("r enter").shows(&["done"]).press("1");
+    (sandbox, designer)
+}
+
+#[test]
+fn the_question_before_a_run_is_about_the_source_as_it_is_now() {
+    let (sandbox, mut designer) = after_five_files();
+    sandbox.write("a.csv", "id\n9\n");
+    designer.press("r").shows(&["Writes 1 row", "replaces 1 file", "removes 4 files"]);
+}
+
+#[test]
+fn nothing_is_published_if_the_source_shrinks_after_the_question() {
+    let (sandbox, mut designer) = after_five_files();
+    designer.press("r").shows(&["replaces 5 files"]);
+    sandbox.write("a.csv", "id\n9\n");
+    designer.press("enter").shows(&["failed"]);
+    assert_eq!(written(&sandbox), ["1", "2", "3", "4", "5"]);
+    designer.press("r").shows(&["removes 4 files"]).press("enter").shows(&["done"]);
+    assert_eq!(written(&sandbox), ["9"]);
+}
+
+#[test]
+fn a_run_that_could_replace_files_waits_for_its_plan() {
+    let (_sandbox, mut designer) = after_five_files();
+    designer.only = Some(&["run"]);
+    designer.asked.clear();
+    designer.press("r").shows(&["Counting the rows"]).press("enter").shows(&["Counting the rows"]);
+    assert!(!designer.asked.contains(&"run"));
+}

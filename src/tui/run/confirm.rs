@@ -1,11 +1,11 @@
-//! The last look before a run. It follows the plan, which may still be being made.
+//! The last look before a run. The plan is made again for it, and the run is held to what it says.
 
 use ratatui::layout::Rect;
 
 use super::{is_running, start};
 use crate::job::IfExists;
 use crate::text::{counted, file_size};
-use crate::tui::app::{App, Tone};
+use crate::tui::app::{App, Tone, sentence};
 use crate::tui::dialogs::{Ask, Dialog, Flow};
 use crate::tui::plan::{files_of, impact};
 use crate::tui::screen::Screen;
@@ -23,11 +23,18 @@ pub fn confirm(app: &mut App, resume: bool) {
     if is_running(app) {
         app.screen = Screen::Run;
     } else if app.draft.problems().is_empty() && app.preview.failure.is_none() {
+        app.preview.replan_afresh(app.draft.job());
         app.open(Confirm { resume, cursor: Cursor::default() });
     } else {
         app.say(Tone::Bad, "the job cannot run until this is put right");
         problems::next(app);
     }
+}
+
+/// Whether the plan is still being made of a run that could change files that are there.
+fn must_wait(app: &App) -> bool {
+    let is_known = app.preview.plan().is_some_and(|plan| plan.exact) || app.preview.withheld.is_some();
+    !is_known && app.job().output.if_exists != IfExists::Fail
 }
 
 impl Confirm {
@@ -44,7 +51,10 @@ impl Confirm {
                 let more = if outline.plan.files.len() > 1 { ", …" } else { "" };
                 format!("Writes {rows} to {files}, about {}:\n{first}{more}", file_size(outline.bytes))
             }
-            None => format!("Writes {path}. The rows have not been counted yet."),
+            None if app.preview.withheld.is_some() => {
+                format!("Writes {path}. A pipe's rows cannot be counted first.")
+            }
+            None => format!("Writes {path}. Counting the rows…"),
         };
         let mut ask =
             Ask::new(format!("{} {}?", if resume { "Resume" } else { "Run" }, job.resolve().name()), what);
@@ -56,8 +66,16 @@ impl Confirm {
         {
             ask = ask.note(Tone::Warning, format!("! {tally}"));
         }
+        if let Some(error) = &app.preview.failure {
+            ask = ask.note(Tone::Bad, format!("✗ {}", sentence(error)));
+        }
+        let agreed = outline.map(|outline| outline.plan.agreed());
         let obstacle = outline.and_then(|outline| outline.plan.obstacle.as_ref());
         ask = match obstacle {
+            _ if app.preview.failure.is_some() => ask.choice("Go to the problem", problems::next),
+            _ if must_wait(app) => ask.choice("Wait to see which files that changes", move |app| {
+                app.open(Confirm { resume, cursor: Cursor::default() });
+            }),
             Some(_) if job.output.if_exists == IfExists::Fail && !resume => ask
                 .choice("Write somewhere else", |app| design::reveal(app, "output.path"))
                 .choice("Let this job replace its files", |app| {
@@ -67,7 +85,7 @@ impl Confirm {
             Some(_) if !resume => {
                 ask.choice("Write somewhere else", |app| design::reveal(app, "output.path"))
             }
-            _ => ask.choice("Run", move |app| start(app, resume)),
+            _ => ask.choice("Run", move |app| start(app, resume, agreed)),
         };
         ask = ask.or_go_back();
         ask.cursor = self.cursor.clone();

@@ -24,6 +24,7 @@ use crate::diagnostic::{Cause, Error, Result};
 use crate::engine::{self, Options, Plan, Progress, Snapshot, Stage};
 use crate::history;
 use crate::job::Job;
+use crate::store::Agreed;
 
 /// The slot of the thread that runs the job.
 pub const SLOT: &str = "run";
@@ -81,7 +82,8 @@ pub fn cancel(app: &mut App) {
     app.run.cancelling = true;
 }
 
-fn start(app: &mut App, resume: bool) {
+/// Starts the run. It publishes nothing if it would replace or remove other files than were `agreed`.
+fn start(app: &mut App, resume: bool, agreed: Option<Agreed>) {
     let planned = app.preview.outline.clone().filter(|_| app.preview.plan().is_some_and(|plan| plan.exact));
     app.run = State { snapshot: Some(Snapshot::default()), planned, ..State::default() };
     app.screen = Screen::Run;
@@ -89,7 +91,7 @@ fn start(app: &mut App, resume: bool) {
     app.stop("plan");
     let (job, recorded) = (Arc::clone(app.draft.job()), app.settings.records_runs);
     app.spawn(SLOT, move |work| {
-        let options = Options { cancel: work.cancel.clone(), resume, ..Options::default() };
+        let options = Options { cancel: work.cancel.clone(), resume, agreed, ..Options::default() };
         let (progress, run) = (Progress::default(), if recorded { history::run } else { engine::run });
         let outcome = runnable(&job).and_then(|()| watch(work, &progress, || run(&job, &options, &progress)));
         let snapshot = progress.snapshot();
