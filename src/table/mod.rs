@@ -3,11 +3,17 @@
 //! Every value is held as text in a canonical spelling (see [`Kind`]), so a number that arrives as
 //! text is copied, never parsed and printed, and nothing is rounded on the way through.
 
+mod decimal;
+mod number;
 pub mod number_format;
 mod rows;
 pub mod temporal;
+mod value;
 
+pub use decimal::{Decimal, Rounding};
+pub use number::Number;
 pub use rows::{Row, Rows};
+pub use value::{Moment, Value};
 
 use serde::{Deserialize, Serialize};
 
@@ -97,9 +103,13 @@ pub struct Cell<'a> {
     pub kind: Kind,
     /// The canonical spelling.
     pub text: &'a str,
-    /// The source's own spelling, where it is not `text`: `1.234,50` for `1234.50`.
+    /// The source's own spelling, where it is not `text`: `1.234,50` for `1234.50`. Read it through
+    /// [`Cell::source_text`], since a calculated double keeps its unrounded value here.
     pub spelt: Option<&'a str>,
 }
+
+/// In [`Cell::spelt`] of a number, this comes before the bits of the double that its text was rounded from.
+const UNROUNDED: char = '\0';
 
 impl<'a> Cell<'a> {
     /// No value.
@@ -114,7 +124,10 @@ impl<'a> Cell<'a> {
     /// The value as the source had it.
     #[inline]
     pub fn source_text(&self) -> &'a str {
-        self.spelt.unwrap_or(self.text)
+        match self.spelt {
+            Some(spelt) if !spelt.starts_with(UNROUNDED) => spelt,
+            _ => self.text,
+        }
     }
 
     /// What waves, partitions and lookups compare: the source's text, trimmed.

@@ -94,7 +94,8 @@ pub fn status(app: &App) -> Remark {
     let described = state.rows().filter(|_| !app.is_busy(SLOT)).and_then(|table| {
         let ((page, index), cell) = (table.locate(row)?, table.cell(row, column)?);
         let name = &table.columns().get(column)?.name;
-        let spelt = cell.spelt.map_or(String::new(), |spelt| format!(", spelt {}", fit(spelt, 30)));
+        let source = cell.source_text();
+        let spelt = if source == cell.text { String::new() } else { format!(", spelt {}", fit(source, 30)) };
         let place = page
             .numbers
             .get(index)
