@@ -10,6 +10,30 @@ use crate::table::{Table, request};
 
 const PIECES_OF_VALUES: &str = "(2024|31|01|0|1|234|[-+./,:%$€eETZ ()']|Jan|PM|PT|H|S|年|é|−){0,9}";
 
+const PIECES_OF_JSON: &str = r#"(\[|\]|\{"k":|\}|,|"é"|"\\"}"|"|\\|1|0\.5|-|e|null| |\n){1,7}"#;
+const JSON_VALUES: &str = concat!(
+    r#""(a|é|\\"|\\\\|\\n|\\u00e9|\\ud83d\\ude00|[}, ]){0,5}"|-?(0|[1-9][0-9]{0,20})(\.[0-9]{1,3})?|[1-9]\.[0-9]e-?[0-9]"#,
+    r#"|true|false|null|\[ ?(1|"a ]"|\{ ?"k" ?: ?\[\]\})(, ?null)?\]"#
+);
+
+/// The records of a JSON text, as the source reads them.
+fn json_records(content: &str) -> Vec<serde_json::Map<String, Value>> {
+    let sandbox = Sandbox::with(&[("in.json", content)]);
+    let mut source = sheetwave::source::open(&request(&sandbox, "source = 'in.json'")).unwrap();
+    let names: Vec<String> = source.columns().iter().map(|column| column.name.clone()).collect();
+    let value = |cell: Cell| match cell.kind {
+        Kind::Empty => Value::Null,
+        Kind::Text => Value::from(cell.text),
+        _ => serde_json::from_str(cell.text).unwrap(),
+    };
+    let mut records = Vec::new();
+    while let Some(batch) = source.next().unwrap() {
+        assert_eq!(batch.faults, []);
+        records.extend(batch.rows.iter().map(|row| names.iter().cloned().zip(row.map(value)).collect()));
+    }
+    records
+}
+
 proptest! {
     #![proptest_config(seeded(400))]
 
@@ -17,11 +41,13 @@ proptest! {
     fn delimited_text_never_loses_a_value_that_it_types(values in prop::collection::vec(PIECES_OF_VALUES, 1..4)) {
         let content: String = values.iter().map(|value| format!("x\t{value}\n")).collect();
         let sandbox = Sandbox::with(&[("in.tsv", &format!("a\tb\n{content}"))]);
-        let mut source = sheetwave::source::open(&request(&sandbox, "source = 'in.tsv'\nskip_rows = 0")).unwrap();
-        for batch in source.next().into_iter().flatten() {
-            let read: Vec<_> = batch.rows.iter().map(|row| row.cell(1).source_text().trim()).collect();
-            prop_assert_eq!(read, values.iter().map(|value| value.trim()).collect::<Vec<_>>());
+        let mut source = sheetwave::source::open(&request(&sandbox, "source = 'in.tsv'\nheader = 1\ndecimal = '.'\ndate_order = 'dmy'")).unwrap();
+        let mut read = Vec::new();
+        while let Some(batch) = source.next().unwrap() {
+            prop_assert_eq!(&batch.faults, &[]);
+            read.extend(batch.rows.iter().map(|row| row.cell(1).source_text().trim().to_owned()));
         }
+        prop_assert_eq!(read, values.iter().map(|value| value.trim()).collect::<Vec<_>>());
     }
 
     #[test]
@@ -50,11 +76,10 @@ proptest! {
     }
 
     #[test]
-    fn json_that_is_valid_is_read(value in r#"(\[|\]|\{"k":|\}|,|"é"|"\\"}"|"|\\|1|0\.5|-|e|null| |\n){1,7}"#) {
+    fn json_that_is_valid_has_the_values_that_serde_json_reads(value in prop_oneof![PIECES_OF_JSON, JSON_VALUES]) {
         let content = format!(r#"[{{"v":{value}}},{{"v":2}}]"#);
-        let read = Table::of_file("in.json", &content, "").ok().filter(|table| table.faults.is_empty());
         if let Ok(records) = serde_json::from_str::<Vec<serde_json::Map<String, Value>>>(&content) {
-            prop_assert_eq!(read.map(|table| table.lines.len() - 1), Some(records.len()));
+            prop_assert_eq!(json_records(&content), records);
         }
     }
 }
