@@ -1,16 +1,20 @@
 //! Reads a run's files back and reconciles them with its record.
+//!
+//! Other people's readers count the rows, so that a mistake in a writer is not repeated here.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 
+use calamine::{DataRef, Reader, Xlsx};
 use parquet::file::metadata::ParquetMetaDataReader;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{History, Outcome, Record};
 use crate::diagnostic::{Error, Result};
-use crate::engine::{LinkTotals, PlanFile, PlanSheet};
+use crate::engine::{LinkTotals, PlanFile};
 use crate::job::{IfExists, OutputFormat, Resolved};
-use crate::ooxml::{self, Package};
+use crate::ooxml::unescape_excel;
 use crate::parallel::Cancel;
 use crate::route::naming::Series;
 use crate::store::{Destination, Entry};
@@ -134,7 +138,7 @@ impl History {
         let destination = Destination::new(job, series.root())?;
         let check = |file: &PlanFile| {
             cancel.check()?;
-            let found = compare(file, &destination, job, series.format);
+            let found = compare(file, &destination, job);
             let (state, message) = found.unwrap_or_else(|error| (FileState::Unreadable, error.to_string()));
             Ok(FileCheck { path: file.path.clone(), state, records: file.records(), message })
         };
@@ -146,120 +150,122 @@ impl History {
     }
 }
 
-fn compare(
-    file: &PlanFile,
-    destination: &Destination,
-    job: &Resolved,
-    format: OutputFormat,
-) -> Result<(FileState, String)> {
+/// What a second count of a file's rows found.
+enum Recount {
+    Same,
+    /// Its sheets have rows that the run did not count, and room for all that it did.
+    Enough,
+    Differs(String),
+    /// It cannot be opened without the run's password.
+    Locked,
+}
+
+fn compare(file: &PlanFile, destination: &Destination, job: &Resolved) -> Result<(FileState, String)> {
     let Some(entry) = destination.existing(&file.path)? else {
         return Ok((FileState::Missing, "it is missing".to_owned()));
     };
-    let is_same = Some(entry.content()?.hash) == file.hash;
-    // In a filled workbook the run's rows lie among others, and an encrypted one needs its password.
-    let output = &job.output;
-    let is_filled =
-        output.template.is_some() || format == OutputFormat::Xlsx && output.if_exists == IfExists::Append;
-    let recount = (!is_filled && output.password_env.is_none()).then(|| miscount(file, &entry, job, format));
-    Ok(match (is_same, recount) {
-        (true, None) => (FileState::Intact, "the same bytes".to_owned()),
-        (true, Some(Ok(None))) => (FileState::Intact, "the same bytes, and the rows add up".to_owned()),
-        (true, Some(Ok(Some(difference)))) => (FileState::Miscounted, difference),
-        (true, Some(Err(error))) => return Err(error),
-        (false, None) => (FileState::Changed, "it has changed".to_owned()),
-        (false, Some(Ok(None))) => {
-            (FileState::Changed, "it has changed, though the rows still add up".to_owned())
-        }
-        (false, Some(Ok(Some(difference)))) => (FileState::Changed, format!("it has changed: {difference}")),
-        (false, Some(Err(error))) => (FileState::Changed, format!("it has changed: {error}")),
-    })
+    let recount = recount(file, &entry, job);
+    if Some(entry.content()?.hash) == file.hash {
+        let remark = match recount? {
+            Recount::Same => ", and the rows add up",
+            Recount::Enough => ", and no sheet is short of rows",
+            Recount::Locked => "; its rows are not counted without its password",
+            Recount::Differs(difference) => return Ok((FileState::Miscounted, difference)),
+        };
+        return Ok((FileState::Intact, format!("the same bytes{remark}")));
+    }
+    let remark = match recount {
+        Ok(Recount::Same) => ", though the rows still add up".to_owned(),
+        Ok(Recount::Enough | Recount::Locked) => String::new(),
+        Ok(Recount::Differs(difference)) => format!(": {difference}"),
+        Err(error) => format!(": {error}"),
+    };
+    Ok((FileState::Changed, format!("it has changed{remark}")))
 }
 
-/// The first sheet whose rows are not those on record.
-fn miscount(file: &PlanFile, entry: &Entry, job: &Resolved, format: OutputFormat) -> Result<Option<String>> {
-    let unreadable = |error: &dyn std::error::Error| Error::failed(format!("it cannot be read: {error}"));
-    let header = u64::from(job.output.has_header());
-    let records = |sheet: &PlanSheet| match format {
-        OutputFormat::Xlsx => {
-            Ok(sheet_rows(&Package::open(entry.file()?)?, &sheet.name)?.saturating_sub(header))
-        }
+fn unreadable(error: impl std::fmt::Display) -> Error {
+    Error::failed(format!("it cannot be read: {error}"))
+}
+
+fn recount(file: &PlanFile, entry: &Entry, job: &Resolved) -> Result<Recount> {
+    let found = match job.format {
+        OutputFormat::Xlsx => return recount_workbook(file, entry, job),
         OutputFormat::Csv | OutputFormat::Tsv => {
-            let delimiter = if format == OutputFormat::Tsv { b'\t' } else { b',' };
+            let delimiter = if job.format == OutputFormat::Tsv { b'\t' } else { b',' };
             let mut text = csv::ReaderBuilder::new()
                 .delimiter(delimiter)
-                .has_headers(header > 0)
+                .has_headers(job.output.has_header())
                 .from_reader(entry.open()?);
-            text.byte_records()
-                .try_fold(0, |count, record| record.map(|_| count + 1))
-                .map_err(|error| unreadable(&error))
+            text.byte_records().try_fold(0, |count, record| record.map(|_| count + 1)).map_err(unreadable)?
         }
         OutputFormat::Jsonl => {
             let mut lines = BufReader::new(entry.open()?).split(b'\n');
-            lines.try_fold(0, |count, line| line.map(|_| count + 1)).map_err(|error| unreadable(&error))
+            lines.try_fold(0, |count, line| line.map(|_| count + 1)).map_err(unreadable)?
         }
         OutputFormat::Parquet => {
-            let metadata = ParquetMetaDataReader::new()
-                .parse_and_finish(&entry.file()?)
-                .map_err(|error| unreadable(&error))?;
-            Ok(metadata.file_metadata().num_rows().unsigned_abs())
+            let metadata =
+                ParquetMetaDataReader::new().parse_and_finish(&entry.file()?).map_err(unreadable)?;
+            metadata.file_metadata().num_rows().unsigned_abs()
         }
     };
     // Appending to text does not count the records that were there.
-    let is_known = job.output.if_exists != IfExists::Append;
+    let is_right =
+        found == file.records() || found > file.records() && job.output.if_exists == IfExists::Append;
+    Ok(if is_right { Recount::Same } else { differs("it", found, file.records()) })
+}
+
+fn differs(holder: &str, found: u64, expected: u64) -> Recount {
+    Recount::Differs(format!("{holder} has {}, not {}", counted(found, "record"), grouped(expected)))
+}
+
+fn recount_workbook(file: &PlanFile, entry: &Entry, job: &Resolved) -> Result<Recount> {
+    let Some(package) = decrypted(entry.file()?, job)? else { return Ok(Recount::Locked) };
+    let mut workbook = Xlsx::new(BufReader::new(package)).map_err(unreadable)?;
+    let names = workbook.sheet_names();
+    // In a filled workbook the run's rows lie among others, such as titles and totals.
+    let is_filled = job.output.template.is_some() || job.output.if_exists == IfExists::Append;
+    let header = u64::from(job.output.has_header() && !is_filled);
     for sheet in &file.sheets {
-        let (found, expected) = (records(sheet)?, sheet.existing + sheet.records);
-        if found < expected || is_known && found > expected {
-            let holder = if format == OutputFormat::Xlsx {
-                format!("sheet {}", quoted(&sheet.name))
-            } else {
-                "it".to_owned()
-            };
-            return Ok(Some(format!("{holder} has {}, not {}", counted(found, "record"), grouped(expected))));
+        let holder = format!("sheet {}", quoted(&sheet.name));
+        let Some(name) = names.iter().find(|name| **name == sheet.name || unescape_excel(name) == sheet.name)
+        else {
+            return Ok(Recount::Differs(format!("{holder} is missing")));
+        };
+        let expected = sheet.existing + sheet.records;
+        let found =
+            height(&mut workbook, name, expected + header).map_err(unreadable)?.saturating_sub(header);
+        if found < expected || found > expected && !is_filled {
+            return Ok(differs(&holder, found, expected));
         }
     }
-    Ok(None)
+    Ok(if is_filled { Recount::Enough } else { Recount::Same })
 }
 
-/// The number of rows that a sheet stores.
-fn sheet_rows(package: &Package, name: &str) -> Result<u64> {
-    let workbook = package.main_part()?;
-    let mut sheets = package.xml(&workbook)?;
-    let id = loop {
-        let sheet = sheets
-            .find(&["sheet"])?
-            .ok_or_else(|| Error::failed(format!("sheet {} is missing", quoted(name))))?;
-        if sheet.attribute("name").is_some_and(|found| found == name || ooxml::unescape_excel(&found) == name)
-        {
-            break sheet.attribute("id").unwrap_or_default().into_owned();
-        }
-    };
-    let part =
-        package.relationships(&workbook)?.into_iter().find(|link| link.id == id).and_then(|link| link.part);
-    let part = part.ok_or_else(|| ooxml::damaged("a sheet has no part"))?;
-    count_rows(package.read_text(&part)?).map_err(|error| ooxml::unreadable(&part, &error))
-}
-
-/// In XML a `<` always starts a tag, so rows can be counted without parsing their cells.
-fn count_rows(mut xml: impl Read) -> io::Result<u64> {
-    const TAG: &[u8] = b"<row";
-    let (mut rows, mut window) = (0, Vec::new());
-    while xml.by_ref().take(1 << 18).read_to_end(&mut window)? > 0 {
-        let is_row = |at: &usize| window.get(at + TAG.len()).is_some_and(|next| !next.is_ascii_alphabetic());
-        rows += memchr::memmem::find_iter(&window, TAG).filter(is_row).count() as u64;
-        window.drain(..window.len().saturating_sub(TAG.len()));
+/// The package inside a workbook; `None` if it is encrypted and its password is not at hand.
+fn decrypted(file: File, job: &Resolved) -> Result<Option<File>> {
+    let Some(variable) = &job.output.password_env else { return Ok(Some(file)) };
+    let Ok(password) = std::env::var(variable) else { return Ok(None) };
+    let mut package = tempfile::tempfile().map_err(|error| Error::io("write", "a temporary file", &error))?;
+    match msoffice_crypto::decrypt_ooxml_to(file, &mut package, &password, Default::default()) {
+        Ok(_) => Ok(Some(package)),
+        Err(msoffice_crypto::Error::WrongPassword) => Ok(None),
+        Err(error) => Err(unreadable(error)),
     }
-    Ok(rows)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_row_is_counted_once_wherever_a_read_ends() {
-        for padding in (1 << 18) - 12..(1 << 18) + 2 {
-            let xml = " ".repeat(padding) + "<row r='1'/><row></row><rowBreaks/>";
-            assert_eq!(count_rows(xml.as_bytes()).unwrap(), 2);
+/// A sheet's rows down to its last value. Empty records under that show only in its stated dimension,
+/// which is believed as far as `expected`.
+fn height(
+    workbook: &mut Xlsx<BufReader<File>>,
+    sheet: &str,
+    expected: u64,
+) -> Result<u64, calamine::XlsxError> {
+    let mut cells = workbook.worksheet_cells_reader(sheet)?;
+    let mut height = expected.min(u64::from(cells.dimensions().end.0) + 1);
+    while let Some(cell) = cells.next_cell()? {
+        if *cell.get_value() != DataRef::Empty {
+            height = height.max(u64::from(cell.get_position().0) + 1);
         }
     }
+    Ok(height)
 }

@@ -146,6 +146,24 @@ impl From<i64> for Value<'_> {
     }
 }
 
+impl Kind {
+    /// The type of a column that has values of both types; `None` if only text holds them all.
+    /// An error is no evidence, since it can stand among values of any type.
+    #[inline]
+    pub fn widen(self, other: Kind) -> Option<Kind> {
+        use Kind::*;
+        match (self, other) {
+            (kind, Empty | Error) | (Empty | Error, kind) => Some(kind),
+            _ if self == other => Some(self),
+            (Integer, Number) | (Number, Integer) => Some(Number),
+            _ if self.is_numeric() && other.is_numeric() => Some(Decimal),
+            (Date, DateTime) | (DateTime, Date) => Some(DateTime),
+            (Time, Duration) | (Duration, Time) => Some(Duration),
+            _ => None,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,7 +3,7 @@
 use super::number::Unit;
 use super::reader::Reader;
 use super::spelling::{Clue, Habit, Spelling, Witness};
-use super::tally::{Sighting, Tally, widen};
+use super::tally::{Sighting, Tally};
 use crate::diagnostic::{Code, Place, Warning};
 use crate::table::Kind;
 use crate::text::quoted;
@@ -68,7 +68,7 @@ impl Typed {
         let units_agree = self.reader.unit == theirs.unit
             || theirs.kind == Kind::Empty
             || theirs.unit == Unit::None && ours.unit != Unit::Percent;
-        self.reader.kind = if units_agree { widen(ours.kind, theirs.kind) } else { Kind::Text };
+        self.reader.kind = ours.kind.widen(theirs.kind).filter(|_| units_agree).unwrap_or(Kind::Text);
         self.format.take_if(|_| self.reader.kind == Kind::Text);
     }
 

@@ -16,19 +16,6 @@ const PLACEHOLDERS: &str = "NA|N/A|#N/A|NaN|inf|-inf|Infinity|-Infinity|NULL|Non
 /// A column with no more words than this, and ten times as many typed values, is worth a warning.
 const FEW_WORDS: u64 = 3;
 
-/// The type of a column that has values of both types.
-pub(super) fn widen(a: Kind, b: Kind) -> Kind {
-    use Kind::*;
-    match (a, b) {
-        (Empty, other) | (other, Empty) => other,
-        _ if a == b => a,
-        (Integer, Number) | (Number, Integer) => Number,
-        (Date, DateTime) | (DateTime, Date) => DateTime,
-        (Time, Duration) | (Duration, Time) => Duration,
-        _ => Text,
-    }
-}
-
 /// A value and where it is.
 #[derive(Clone, Copy)]
 pub(super) struct Sighting<'a> {
@@ -141,7 +128,7 @@ impl Tally {
             self.other(value, set, out)
         };
         self.typed += u64::from(kind != Kind::Empty);
-        self.kind = widen(self.kind, kind);
+        self.kind = self.kind.widen(kind).unwrap_or(Kind::Text);
     }
 
     fn other(&mut self, value: Sighting, set: Spelling, out: &mut String) -> Kind {

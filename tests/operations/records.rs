@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::common::Sandbox;
+use crate::common::{Outcome, Sandbox};
 use crate::{each, sandbox, table};
 
 const BOOKS: &str = "path = \"out/{n}.xlsx\"\nmax_records = 4\nif_exists = \"replace\"";
@@ -144,6 +144,36 @@ fn verify_counts_the_rows_of_every_format() {
             each(&found["files"], "message"),
             json!(vec!["the same bytes, and the rows add up"; 2]),
             "{format}"
+        );
+    }
+}
+
+#[test]
+fn verify_reads_back_filled_appended_and_encrypted_workbooks() {
+    for (keys, intact) in [
+        ("template = 'form.xlsx'", "the same bytes, and no sheet is short of rows"),
+        ("if_exists = 'append'", "the same bytes, and no sheet is short of rows"),
+        ("password_env = 'SECRET'", "the same bytes, and the rows add up"),
+    ] {
+        let job = format!("[output]\npath = 'out.xlsx'\n{keys}\n[[link]]\nsource = 'a.csv'");
+        let sandbox = Sandbox::with(&[("job.toml", &job), ("a.csv", "id\n1\n")]);
+        let run = |args: &[&str]| Outcome::from(sandbox.command(args).env("SECRET", "x").output().unwrap());
+        let message = || run(&["verify", "job.toml", "--json"]).json()["files"][0]["message"].clone();
+        run(&["convert", "a.csv", "form.xlsx"]).ok();
+        run(&["run", "job.toml"]).ok();
+        let short = sandbox.bytes("out.xlsx");
+        sandbox.write("a.csv", "id\n2\n3\n4\n5\n");
+        if !keys.contains("append") {
+            fs::remove_file(sandbox.path("out.xlsx")).unwrap();
+        }
+        run(&["run", "job.toml"]).ok();
+        assert_eq!(message(), intact);
+        sandbox.run(&["verify", "job.toml"]).ok();
+        sandbox.write("out.xlsx", short);
+        assert!(
+            message().as_str().unwrap().starts_with("it has changed: sheet \"Sheet1\" has"),
+            "{}",
+            message()
         );
     }
 }

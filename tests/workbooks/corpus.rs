@@ -83,7 +83,7 @@ fn agrees(theirs: &Data, (kind, text): &(Kind, String)) -> bool {
     let days = |nanos: i128| nanos as f64 / temporal::DAY as f64;
     let length = || temporal::duration(text).or_else(|| Some(temporal::clock(text)?.0.into())).map(days);
     match (theirs, kind) {
-        // calamine has no error cells in .ods, and trims text that is not marked `xml:space`.
+        // calamine gives some errors of .ods as text, and trims text that is not marked `xml:space`.
         (Data::String(string), Kind::Text | Kind::Error) => string == text || string == text.trim_ascii(),
         (Data::Float(number), Kind::Integer | Kind::Number) => text.parse() == Ok(*number),
         (Data::Int(_), Kind::Integer) | (Data::Bool(_), Kind::Boolean) | (Data::Error(_), Kind::Error) => {
@@ -244,4 +244,22 @@ fn damaged_files_never_panic() {
         refused += usize::from(read(&sandbox.path("spoilt.xlsx"), "*!A1:C30", 3).is_err());
     }
     assert!(refused > 0);
+}
+
+/// The reasons for keeping readers of our own. When calamine closes a gap, this fails, and the reader can go.
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn calamine_lacks_what_our_own_readers_give() {
+    let open = |name: &str| calamine::open_workbook_auto(corpus(name)).unwrap();
+    for (name, sheet, (row, column), ours, theirs) in [
+        ("sheetjs_formula_stress_test.xls", "Date", (16, 1), "WEEKNUM(B2)", "User([PtgNameX],B2)"),
+        ("sheetjs_ErrorTypes.xls", "RawErrors", (13, 6), "TYPE({1,2,3})", "TYPE({PtgArray})"),
+        ("sheetjs_comments_stress_test.xlsb", "Sheet3", (0, 1), "Comment(A1)", "User(Comment,A1)"),
+    ] {
+        let found = read(&corpus(name), &format!("{sheet}!A1:J20"), 10).unwrap();
+        assert_eq!(found[&(sheet.to_owned(), row, 10 + 5 * column)].1, ours);
+        assert_eq!(open(name).worksheet_formula(sheet).unwrap().get_value((row, column)).unwrap(), theirs);
+    }
+    let names = open("sheetjs_named_ranges_2011.xls").defined_names().to_vec();
+    assert!(names.contains(&("col2_".to_owned(), "empty rgce".to_owned())), "{names:?}");
 }

@@ -128,29 +128,25 @@ impl Seen {
 
     /// The one type that holds every value, if there is one.
     fn storage(&self) -> Option<Storage> {
-        let only = |kinds: &[Kind]| self.kinds.iter().all(|(kind, _)| kinds.contains(kind));
+        let kind = self.kinds.iter().try_fold(Kind::Empty, |wider, &(kind, _)| wider.widen(kind))?;
         let digits = (self.whole_digits + self.scale).max(1);
-        Some(match () {
-            () if only(&[Kind::Text, Kind::Empty]) => Storage::Text,
-            () if only(&[Kind::Json]) => Storage::Json,
-            () if only(&[Kind::Boolean]) => Storage::Boolean,
-            () if only(&[Kind::Integer]) && !self.past_an_i64 => Storage::Integer,
-            () if only(&[Kind::Integer, Kind::Number]) && !self.past_a_double => Storage::Double,
-            () if only(&[Kind::Integer, Kind::Number, Kind::Decimal])
-                && !self.exponent
-                && digits <= DECIMAL_DIGITS =>
-            {
+        Some(match kind {
+            _ if self.kinds.iter().any(|&(kind, _)| kind == Kind::Error) => return None,
+            Kind::Text | Kind::Empty => Storage::Text,
+            Kind::Json => Storage::Json,
+            Kind::Boolean => Storage::Boolean,
+            Kind::Integer if !self.past_an_i64 => Storage::Integer,
+            Kind::Number if !self.past_a_double => Storage::Double,
+            _ if kind.is_numeric() && !self.exponent && digits <= DECIMAL_DIGITS => {
                 // A round precision lets files of different runs be read as one table.
                 Storage::Decimal { digits: if digits <= 18 { 18 } else { DECIMAL_DIGITS }, scale: self.scale }
             }
-            () if only(&[Kind::Date]) => Storage::Date,
-            () if only(&[Kind::Time]) => Storage::Time { nanos: self.nanos },
-            () if only(&[Kind::Date, Kind::DateTime])
-                && !(self.local && self.zoned || self.nanos && self.far_year) =>
-            {
+            Kind::Date => Storage::Date,
+            Kind::Time => Storage::Time { nanos: self.nanos },
+            Kind::DateTime if !(self.local && self.zoned || self.nanos && self.far_year) => {
                 Storage::Timestamp { nanos: self.nanos, utc: self.zoned }
             }
-            () => return None,
+            _ => return None,
         })
     }
 }

@@ -44,8 +44,9 @@ impl Table {
         let letter = column.letter.filter(|_| self.first.is_none());
         let known = self.columns.entry(key(column)).or_insert_with(|| Column { letter, ..column.clone() });
         if known.kind == Kind::Empty || known.kind == Kind::Integer && column.kind.is_numeric() {
-            (known.kind, known.format) = (column.kind, column.format.clone());
+            known.format.clone_from(&column.format);
         }
+        known.kind = known.kind.widen(column.kind).unwrap_or(known.kind);
         known.has_currency |= column.has_currency;
         let unit =
             column.kind.is_numeric().then(|| column.format.as_deref().and_then(number_format::unit))?;

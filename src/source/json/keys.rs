@@ -104,10 +104,8 @@ impl Keys {
     }
 }
 
-/// A column has the type of its first value, but fractions outrank integers.
+/// A column keeps the type of its first values where later ones have another.
 #[inline]
 fn widen(known: &mut Kind, kind: Kind) {
-    if *known == Kind::Empty && kind != Kind::Error || (*known, kind) == (Kind::Integer, Kind::Number) {
-        *known = kind;
-    }
+    *known = known.widen(kind).unwrap_or(*known);
 }

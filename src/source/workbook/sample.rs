@@ -156,22 +156,14 @@ impl Sample {
         let Some(Some(tally @ Tally { kinds, number_styles })) = self.columns.get(offset as usize) else {
             return Column::default();
         };
-        let has = |wanted| kinds.iter().any(|&(kind, _)| kind == wanted);
-        let widened = |kind| match kind {
-            Kind::Integer if has(Kind::Number) => Kind::Number,
-            Kind::Date if has(Kind::DateTime) => Kind::DateTime,
-            Kind::Time if has(Kind::Duration) => Kind::Duration,
-            kind => kind,
-        };
-        let count = |wanted: &Kind| {
-            kinds.iter().filter(|(kind, _)| widened(*kind) == *wanted).map(|(_, count)| count).sum::<usize>()
-        };
-        let real = kinds
-            .iter()
-            .rev()
-            .map(|&(kind, _)| widened(kind))
-            .filter(|kind| !matches!(kind, Kind::Empty | Kind::Error));
-        let kind = real.max_by_key(count).unwrap_or_default();
+        let mut families: Vec<(Kind, usize)> = Vec::new();
+        for &(kind, count) in kinds.iter().filter(|(kind, _)| !matches!(kind, Kind::Empty | Kind::Error)) {
+            match families.iter_mut().find_map(|family| Some((family.0.widen(kind)?, family))) {
+                Some((wider, family)) => *family = (wider, family.1 + count),
+                None => families.push((kind, count)),
+            }
+        }
+        let (kind, _) = families.into_iter().rev().max_by_key(|&(_, count)| count).unwrap_or_default();
         let mut formats = number_styles.iter().map(|&(style, _)| styles.number_format(style));
         let format = formats
             .next()

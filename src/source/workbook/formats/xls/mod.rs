@@ -32,20 +32,15 @@ pub struct Xls {
     strings: Arc<[String]>,
 }
 
-fn read_stream(file: &[u8], name: &str) -> Result<Option<Vec<u8>>> {
-    let mut file = cfb::CompoundFile::open(Cursor::new(file)).map_err(damaged)?;
-    let Ok(mut stream) = file.open_stream(name) else { return Ok(None) };
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes).map_err(damaged)?;
-    Ok(Some(bytes))
-}
-
 /// The stream of a compound file that holds the workbook.
 pub fn workbook_stream(file: &[u8]) -> Result<Vec<u8>> {
-    let found = ["Workbook", "Book"].into_iter().find_map(|name| read_stream(file, name).transpose());
-    found.unwrap_or_else(|| {
-        Err(Error::failed("this is not a workbook: it is another kind of Office document"))
-    })
+    let mut file = cfb::CompoundFile::open(Cursor::new(file)).map_err(damaged)?;
+    let Ok(mut stream) = file.open_stream("Workbook").or_else(|_| file.open_stream("Book")) else {
+        return Err(Error::failed("this is not a workbook: it is another kind of Office document"));
+    };
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes).map_err(damaged)?;
+    Ok(bytes)
 }
 
 pub fn is_encrypted(stream: &[u8]) -> bool {
@@ -110,14 +105,7 @@ impl Book for Xls {
     }
 
     fn properties(&self) -> Result<Properties> {
-        let mut found = Properties::default();
-        for name in ["\x05SummaryInformation", "\x05DocumentSummaryInformation"]
-            .iter()
-            .filter(|_| !self.file.is_empty())
-        {
-            read_stream(&self.file, name)?.map_or(Ok(()), |stream| properties::read(&stream, &mut found))?;
-        }
-        Ok(found)
+        if self.file.is_empty() { Ok(Properties::default()) } else { properties::read(&self.file) }
     }
 
     fn styles(&self) -> &Styles {
