@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Rejectable,
     /// The job uses this param, and gives it no value.
     MissingParam(String),
+    /// These bytes of the formula under the error's key are at fault.
+    InFormula(std::ops::Range<usize>),
 }
 
 /// A place in a user's data.

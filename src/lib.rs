@@ -32,6 +32,8 @@ mod text;
 
 // Reachable for this project's own tests, fuzz targets and pictures. They may change in any release.
 #[doc(hidden)]
+pub mod formula;
+#[doc(hidden)]
 pub mod output;
 #[doc(hidden)]
 pub mod range;

@@ -74,7 +74,12 @@ pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
 
 /// A hint for a name that is not among `known`: the likely spelling, and what there is.
 pub fn did_you_mean<S: AsRef<str>>(wrong: &str, known: &[S]) -> String {
-    let likeness = |name: &str| strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase());
+    let wrong = wrong.to_lowercase();
+    let likeness = |name: &str| {
+        // One slip of the keys is a large share of a short name.
+        let is_one_slip = wrong.len() > 2 && strsim::osa_distance(&wrong, &name.to_lowercase()) == 1;
+        strsim::jaro_winkler(&wrong, &name.to_lowercase()) + if is_one_slip { 0.5 } else { 0.0 }
+    };
     let best = known.iter().map(AsRef::as_ref).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     match best {
         None => "there are none".to_owned(),

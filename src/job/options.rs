@@ -5,6 +5,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::typing::Spelling;
+pub use crate::typing::{DateOrder, DecimalMark};
+
 /// Declares the fixed choices of a key, spelt in kebab case.
 macro_rules! choices {
     ($($item:item)*) => {$(
@@ -130,26 +133,6 @@ choices! {
         /// Twice, with a KMS key.
         #[serde(rename = "aws:kms:dsse")]
         DualLayerKms,
-    }
-
-    /// The mark before a number's fraction.
-    pub enum DecimalMark {
-        /// 1,234.50
-        #[serde(rename = ".")]
-        Point,
-        /// 1.234,50
-        #[serde(rename = ",")]
-        Comma,
-    }
-
-    /// The order of a date's parts.
-    pub enum DateOrder {
-        /// Day first: 31/01/2024.
-        Dmy,
-        /// Month first: 01/31/2024.
-        Mdy,
-        /// Year first: 24/01/31.
-        Ymd,
     }
 
     /// What the cells under a merged cell hold.
@@ -303,6 +286,13 @@ impl<T> std::ops::Deref for Many<T> {
             Many::One(item) => std::slice::from_ref(item),
             Many::List(items) => items,
         }
+    }
+}
+
+impl Spelling {
+    /// What a link settles by hand.
+    pub fn of(link: &super::Reading) -> Self {
+        Spelling { decimal: link.decimal, date_order: link.date_order }
     }
 }
 

@@ -118,7 +118,7 @@ impl Decimal {
         if whole.is_empty() {
             return None;
         }
-        if whole.len() + fraction.len() > MOST_DIGITS as usize {
+        if whole.trim_start_matches('0').len() + fraction.len() > MOST_DIGITS as usize {
             fraction = fraction.trim_end_matches('0');
         }
         let mut units = 0_i128;

@@ -155,6 +155,22 @@ pub struct Column {
     /// Set on a metadata column: the index of the `link.columns` entry that asked for it.
     /// These follow the data columns.
     pub take: Option<usize>,
+    /// What a workbook gets in its cells, beside the values, which are this formula's results.
+    #[serde(skip)]
+    pub formula: Option<SheetFormula>,
+}
+
+/// A formula about one row, as a workbook's file spells it but without its `=`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SheetFormula(pub Vec<FormulaPiece>);
+
+/// A piece of a [`SheetFormula`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum FormulaPiece {
+    /// The same for every row.
+    Text(String),
+    /// The row's cell in the column of this name.
+    Column(String),
 }
 
 impl Column {

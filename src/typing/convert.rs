@@ -25,7 +25,7 @@ pub fn convert<'a>(
     let refuse = |why: &str| format!("{} {why}", quoted(source));
     let misfit = || refuse(&format!("is not {}", to.with_article()));
     let from = if cell.kind == Kind::Text {
-        parse(source.trim(), to, spelling, scratch)
+        read_as(source.trim(), to, spelling, scratch)
             .map_err(|why| why.map_or_else(misfit, |why| refuse(&why)))?
     } else {
         scratch.clear();
@@ -40,7 +40,7 @@ pub fn convert<'a>(
 }
 
 /// Reads text as something of `to`'s family. The error is a reason, if there is a special one.
-fn parse(text: &str, to: Kind, spelling: &Spelling, out: &mut String) -> Result<Kind, Option<String>> {
+pub fn read_as(text: &str, to: Kind, spelling: &Spelling, out: &mut String) -> Result<Kind, Option<String>> {
     let (kind, clue) = match to {
         Kind::Integer | Kind::Number | Kind::Decimal => {
             let settled = spelling.decimal.and_then(|mark| number::read(text, mark, out));

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use super::DateOrder;
 use super::spelling::{Clue, Habit};
-use crate::job::DateOrder;
 use crate::table::{Kind, temporal};
 
 /// A two-digit year below this is in the 2000s, and any other in the 1900s.

@@ -1,7 +1,7 @@
 //! Numbers as people spell them: grouped, signed in several ways, with a currency or a percent sign.
 
+use super::DecimalMark;
 use super::spelling::{Clue, Habit};
-use crate::job::DecimalMark;
 use crate::table::Kind;
 
 /// The significant digits that Excel keeps.

@@ -1,9 +1,9 @@
 //! Reads the values of one column, once its type is known.
 
+use super::DecimalMark;
 use super::number::{Doubt, Unit};
 use super::spelling::{Clue, Habit, Spelling};
 use super::{boolean, date, number};
-use crate::job::DecimalMark;
 use crate::table::{Cell, Kind, Rows};
 
 /// How to read one column of one file.

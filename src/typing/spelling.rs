@@ -1,8 +1,31 @@
 //! The two choices that a file makes once for all its values: decimal mark and date order.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::job::{DateOrder, DecimalMark, Reading};
+/// The mark before a number's fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum DecimalMark {
+    /// 1,234.50
+    #[serde(rename = ".")]
+    Point,
+    /// 1.234,50
+    #[serde(rename = ",")]
+    Comma,
+}
+
+/// The order of a date's parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum DateOrder {
+    /// Day first: 31/01/2024.
+    Dmy,
+    /// Month first: 01/31/2024.
+    Mdy,
+    /// Year first: 24/01/31.
+    Ymd,
+}
 
 /// How a file spells numbers and dates, as far as that is settled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,11 +37,6 @@ pub struct Spelling {
 }
 
 impl Spelling {
-    /// What a link settles by hand.
-    pub fn of(link: &Reading) -> Self {
-        Spelling { decimal: link.decimal, date_order: link.date_order }
-    }
-
     /// What is settled on the question that `habit` answers.
     pub fn answer(&self, habit: Habit) -> Option<Habit> {
         match habit {

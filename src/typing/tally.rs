@@ -1,10 +1,10 @@
 //! What the values of one column have shown so far.
 
+use super::DecimalMark;
 use super::number::{Doubt, Number, Unit};
 use super::spelling::{Clue, Habit, Spelling, Witness};
 use super::{boolean, date, number};
 use crate::diagnostic::{Code, Place, Warning};
-use crate::job::DecimalMark;
 use crate::table::Kind;
 use crate::text::quoted;
 
@@ -15,6 +15,11 @@ const PLACEHOLDERS: &str = "NA|N/A|#N/A|NaN|inf|-inf|Infinity|-Infinity|NULL|Non
 
 /// A column with no more words than this, and ten times as many typed values, is worth a warning.
 const FEW_WORDS: u64 = 3;
+
+/// Whether trimmed text stands for no value, in a column of numbers or dates.
+pub fn is_placeholder(text: &str) -> bool {
+    PLACEHOLDERS.split('|').any(|word| word.eq_ignore_ascii_case(text))
+}
 
 /// A value and where it is.
 #[derive(Clone, Copy)]
@@ -151,7 +156,7 @@ impl Tally {
         } else if text.matches(':').count() != 1 && date::read_duration(text, out).is_some() {
             // With one colon, 45:10 could be hours or minutes.
             Kind::Duration
-        } else if PLACEHOLDERS.split('|').any(|word| word.eq_ignore_ascii_case(text)) {
+        } else if is_placeholder(text) {
             return Kind::Empty;
         } else {
             self.words += 1;
