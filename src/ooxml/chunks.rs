@@ -1,10 +1,10 @@
 //! Cuts a long XML list, of rows or of strings, into chunks of whole items without parsing it.
 
-use std::io::{Cursor, Read};
+use std::io::{BufReader, Cursor, Read};
 
 use memchr::memmem;
 
-use super::{Package, damaged, unreadable};
+use super::{Element, Package, Xml, damaged, unreadable};
 use crate::diagnostic::{Error, Result};
 
 /// Chunks start small, for callers that want only the first rows.
@@ -117,6 +117,12 @@ impl Chunks {
     pub fn without_items(mut self) -> Result<impl Read> {
         while self.next_chunk()?.is_some() {}
         Ok(Cursor::new(self.head).chain(Cursor::new(self.buffer)).chain(self.reader))
+    }
+
+    /// The part without its items, whole.
+    pub fn frame(self) -> Result<Element> {
+        let part = self.part.clone();
+        Xml::new(&part, BufReader::new(self.without_items()?)).document()
     }
 
     fn read_more(&mut self) -> Result<bool> {

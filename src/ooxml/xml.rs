@@ -1,22 +1,20 @@
 //! XML read as a stream of start tags, any of which can be read on into a small tree.
-//!
-//! Names are local: writers choose their own prefixes, and strict files their own namespaces.
 
-use std::borrow::Cow;
 use std::io::{BufRead, Take};
 
+use quick_xml::Reader;
 use quick_xml::escape::resolve_xml_entity;
-use quick_xml::events::attributes::Attribute;
-use quick_xml::events::{BytesRef, BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
+use quick_xml::events::{BytesRef, Event};
 
-use super::{damaged, unreadable};
+use super::{Element, Node, damaged, prefixed, unreadable};
 use crate::diagnostic::{Error, Result};
 
 const MAX_DEPTH: usize = 100;
 /// The most XML that one tag, or one element that is read whole, may take.
 const MAX_ELEMENT: u64 = 32 << 20;
 const MAX_NODES: usize = 500_000;
+/// The most XML of a part that is edited.
+const MAX_DOCUMENT: u64 = 64 << 20;
 
 /// A reader of XML.
 pub struct Xml<R> {
@@ -25,23 +23,8 @@ pub struct Xml<R> {
     buffer: Vec<u8>,
     /// The names of the elements that are open, outermost first.
     open: Vec<String>,
-}
-
-/// An element. It has no children until [`Xml::fill`] reads them.
-#[derive(Clone, Debug)]
-pub struct Element {
-    tag: BytesStart<'static>,
-    /// Its text and its elements, in order.
-    pub nodes: Vec<Node>,
-}
-
-/// Something inside an element.
-#[derive(Clone, Debug)]
-pub enum Node {
-    /// Text, with its entities resolved.
-    Text(String),
-    /// An element.
-    Element(Element),
+    /// Whether the part is read whole, under [`MAX_DOCUMENT`].
+    is_document: bool,
 }
 
 enum Token {
@@ -56,7 +39,7 @@ impl<R: BufRead> Xml<R> {
     pub fn new(part: &str, source: R) -> Self {
         let mut reader = Reader::from_reader(source.take(MAX_ELEMENT));
         reader.config_mut().expand_empty_elements = true;
-        Xml { part: part.to_owned(), reader, buffer: Vec::new(), open: Vec::new() }
+        Xml { part: part.to_owned(), reader, buffer: Vec::new(), open: Vec::new(), is_document: false }
     }
 
     /// The next start tag, at any depth.
@@ -84,9 +67,10 @@ impl<R: BufRead> Xml<R> {
     /// Reads the rest of the element whose start tag was just read.
     pub fn fill(&mut self, mut element: Element) -> Result<Element> {
         let mut around = Vec::new();
-        for _ in 0..MAX_NODES {
+        for _ in 0..if self.is_document { usize::MAX } else { MAX_NODES } {
             match self.token()? {
                 Token::Open(child) => around.push(std::mem::replace(&mut element, child)),
+                Token::Text(text) if text.is_empty() => {}
                 Token::Text(text) => match element.nodes.last_mut() {
                     Some(Node::Text(before)) => before.push_str(&text),
                     _ => element.nodes.push(Node::Text(text)),
@@ -99,6 +83,14 @@ impl<R: BufRead> Xml<R> {
             }
         }
         Err(self.too_large())
+    }
+
+    /// The outermost element, whole.
+    pub fn document(mut self) -> Result<Element> {
+        let root = self.start()?.ok_or_else(|| damaged(format!("{} ends too soon", self.part)))?;
+        self.is_document = true;
+        self.reader.get_mut().set_limit(MAX_DOCUMENT);
+        self.fill(root)
     }
 
     /// The next element with one of these names, whole.
@@ -124,7 +116,7 @@ impl<R: BufRead> Xml<R> {
     fn token(&mut self) -> Result<Token> {
         self.buffer.clear();
         let token = self.reader.read_event_into(&mut self.buffer).map(|event| match event {
-            Event::Start(tag) => Token::Open(Element { tag: tag.into_owned(), nodes: Vec::new() }),
+            Event::Start(tag) => Token::Open(tag.into()),
             Event::End(_) => Token::Close,
             Event::Text(text) => Token::Text(text.xml10_content().into_owned()),
             Event::CData(text) => Token::Text(text.xml10_content().into_owned()),
@@ -157,10 +149,18 @@ impl<R: BufRead> Xml<R> {
     }
 
     fn too_large(&self) -> Error {
-        Error::failed(format!(
-            "{} is past the limit of 32 MiB or 500,000 nodes for one XML element",
-            self.part
-        ))
+        let limit = match self.is_document {
+            true => "64 MiB for a part that is edited",
+            false => "32 MiB or 500,000 nodes for one XML element",
+        };
+        Error::failed(format!("{} is past the limit of {limit}", self.part))
+    }
+}
+
+impl Element {
+    /// XML without prefixes, read into the namespace of this element.
+    pub fn fragment(&self, xml: &str) -> Result<Element> {
+        Xml::new(self.name(), prefixed(xml, self.prefix()).as_bytes()).document()
     }
 }
 
@@ -170,108 +170,6 @@ fn resolve(entity: &BytesRef) -> String {
         Ok(Some(character)) => character.to_string(),
         _ => resolve_xml_entity(entity).map_or_else(|| format!("&{};", &**entity), str::to_owned),
     }
-}
-
-/// A tag's attributes, by their names without prefixes.
-pub fn attributes<'a>(tag: &'a BytesStart) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
-    let mut attributes = tag.attributes();
-    attributes.with_checks(false);
-    attributes.map_while(Result::ok).map(|found| (found.key.local_name().into_inner(), normalized(found)))
-}
-
-fn normalized(attribute: Attribute<'_>) -> Cow<'_, str> {
-    attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value)
-}
-
-impl Element {
-    /// Its start tag.
-    pub fn tag(&self) -> &BytesStart<'static> {
-        &self.tag
-    }
-
-    /// Its name, without a prefix.
-    pub fn name(&self) -> &str {
-        self.tag.local_name().into_inner()
-    }
-
-    /// The first attribute with this name, whatever its prefix unless `name` has one.
-    pub fn attribute(&self, name: &str) -> Option<Cow<'_, str>> {
-        let mut attributes = self.tag.attributes();
-        let mut attributes = attributes.with_checks(false).map_while(Result::ok);
-        let found =
-            attributes.find(|found| found.key.0 == name || found.key.local_name().into_inner() == name)?;
-        Some(normalized(found))
-    }
-
-    /// An attribute's value, or the empty string.
-    pub fn string(&self, name: &str) -> String {
-        self.attribute(name).unwrap_or_default().into_owned()
-    }
-
-    /// An attribute that holds a number.
-    pub fn number<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
-        self.attribute(name)?.trim().parse().ok()
-    }
-
-    /// Whether an attribute is there and true.
-    pub fn flag(&self, name: &str) -> bool {
-        self.attribute(name).is_some_and(|value| matches!(value.trim(), "1" | "true"))
-    }
-
-    /// The elements directly inside.
-    pub fn children(&self) -> impl Iterator<Item = &Element> {
-        self.nodes.iter().filter_map(|node| match node {
-            Node::Element(element) => Some(element),
-            Node::Text(_) => None,
-        })
-    }
-
-    /// The first element directly inside with this name.
-    pub fn child(&self, name: &str) -> Option<&Element> {
-        self.children().find(|child| child.name() == name)
-    }
-
-    /// All the text inside.
-    pub fn text(&self) -> String {
-        let texts = self.nodes.iter().map(|node| match node {
-            Node::Text(text) => Cow::Borrowed(text.as_str()),
-            Node::Element(element) => Cow::Owned(element.text()),
-        });
-        texts.collect()
-    }
-
-    /// The text of a shared string, an inline string or a comment: its runs, without phonetic guides.
-    pub fn rich_text(&self) -> String {
-        let runs = self.children().filter_map(|child| match child.name() {
-            "t" => Some(child),
-            "r" => child.child("t"),
-            _ => None,
-        });
-        runs.map(|run| unescape_excel(&run.text()).into_owned()).collect()
-    }
-}
-
-/// Undoes the `_x000D_` escapes in which Excel keeps the UTF-16 units that XML cannot hold.
-pub fn unescape_excel(text: &str) -> Cow<'_, str> {
-    fn escaped_unit(text: &str) -> Option<u16> {
-        let digits = text.get(..7)?.strip_prefix("_x")?.strip_suffix('_')?;
-        u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
-    }
-    if !text.contains("_x") {
-        return Cow::Borrowed(text);
-    }
-    let mut units = Vec::with_capacity(text.len());
-    let mut rest = text;
-    while let Some(character) = rest.chars().next() {
-        if let Some(unit) = escaped_unit(rest) {
-            units.push(unit);
-            rest = &rest[7..];
-        } else {
-            units.extend(&*character.encode_utf16(&mut [0; 2]));
-            rest = &rest[character.len_utf8()..];
-        }
-    }
-    Cow::Owned(String::from_utf16_lossy(&units))
 }
 
 #[cfg(test)]
@@ -287,6 +185,18 @@ mod tests {
         let xml = "<x:si><x:r><x:t>a&amp;&#233;</x:t></x:r><x:r><x:t><![CDATA[<b>]]>_x000D__x005F_x000D_</x:t></x:r>\
                    <x:rPh><x:t>no</x:t></x:rPh></x:si>";
         assert_eq!(first("si", xml).unwrap().unwrap().rich_text(), "a&é<b>\r_x000D_");
+    }
+
+    #[test]
+    fn an_edit_keeps_the_rest() {
+        let xml = "<x:a xmlns:x='u' k='\"&#10;'><x:b>1&lt;<![CDATA[&]]></x:b><!--no--><x:d/></x:a>";
+        let mut tree = Xml::new("part", xml.as_bytes()).document().unwrap();
+        assert_eq!(tree.child("b").unwrap().text(), "1<&");
+        tree.ensure("c", &["b"]).set("v", "<");
+        tree.set("n", 1);
+        let edited =
+            "<x:a xmlns:x=\"u\" k=\"&quot;&#10;\" n=\"1\"><x:b>1&lt;&amp;</x:b><x:c v=\"&lt;\"/><x:d/></x:a>";
+        assert_eq!(tree.document().lines().nth(1), Some(edited));
     }
 
     #[test]

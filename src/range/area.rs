@@ -92,6 +92,17 @@ impl Area {
         self.first.column..=self.last.column
     }
 
+    /// Whether it shares a cell with another.
+    pub fn overlaps(&self, other: &Area) -> bool {
+        let reaches = |a: &Area, b: &Area| a.first.row <= b.last.row && a.first.column <= b.last.column;
+        reaches(self, other) && reaches(other, self)
+    }
+
+    /// It with both corners spelt out, as the attributes of a workbook need, even at the sheet's edge.
+    pub fn corners(&self) -> String {
+        format!("{}:{}", self.first, self.last)
+    }
+
     /// Whether the cell is inside.
     pub fn contains(&self, cell: CellRef) -> bool {
         self.rows().contains(&cell.row) && self.columns().contains(&cell.column)

@@ -1,6 +1,6 @@
 //! Imports go one way, and every dependency is used.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::{files, root};
 
@@ -36,6 +36,59 @@ fn imports_follow_the_table_of_layers() {
         }
     }
     assert!(checked > 100);
+}
+
+/// The paths that a module's `use` lines name, from the crate's root and without their groups.
+fn used_paths(module: &str, code: &str) -> Vec<String> {
+    let parent = module.rsplit_once("::").unwrap().0;
+    let mut paths = Vec::new();
+    for line in code.lines().filter_map(|line| line.trim_start_matches("pub ").strip_prefix("use ")) {
+        let (first, rest) = line.trim_end_matches(';').split_once("::").unwrap();
+        let path = match first {
+            "crate" => rest.to_owned(),
+            "super" => format!("{parent}::{rest}"),
+            "self" => format!("{module}::{rest}"),
+            _ => format!("{module}::{first}::{rest}"),
+        };
+        match path.split_once('{') {
+            Some((stem, group)) => {
+                paths.extend(group.split([',', '}']).map(|it| format!("{stem}{}", it.trim())))
+            }
+            None => paths.push(path),
+        }
+    }
+    paths
+}
+
+#[test]
+fn the_template_files_import_each_other_in_no_circle() {
+    let module_of = |path: &std::path::Path| {
+        let path = path.strip_prefix(root().join("src")).unwrap().with_extension("");
+        path.iter()
+            .map(|step| step.to_str().unwrap())
+            .filter(|step| *step != "mod")
+            .collect::<Vec<_>>()
+            .join("::")
+    };
+    let modules: BTreeMap<String, String> = files(&root().join("src/output/template"), "rs")
+        .into_iter()
+        .map(|(path, code)| (module_of(&path), code))
+        .collect();
+    let owner =
+        |path: String| modules.keys().rfind(|module| format!("{path}::").starts_with(&format!("{module}::")));
+    let mut imports = BTreeMap::new();
+    for (module, code) in &modules {
+        let others: Vec<&String> = used_paths(module, code).into_iter().filter_map(owner).collect();
+        imports.insert(module, others.into_iter().filter(|other| *other != module).collect::<Vec<_>>());
+    }
+    assert!(imports.values().flatten().count() > 50);
+    // Files that import none of the rest are taken away, until only those in a circle are left.
+    while let Some((&free, _)) =
+        imports.iter().find(|(_, others)| others.iter().all(|it| !imports.contains_key(it)))
+    {
+        imports.remove(free);
+    }
+    assert!(imports.is_empty(), "{:?}", imports.keys());
 }
 
 #[test]

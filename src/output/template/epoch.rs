@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::file::WorkbookFile;
-use super::workbook::Workbook;
+use super::book::file::{self, WorkbookFile};
+use super::book::workbook::Workbook;
 use crate::job::{IfExists, Resolved};
 use crate::output::encrypted::Password;
 use crate::route::naming::own_outputs;
@@ -27,7 +27,7 @@ impl Epoch {
             let (job, password) = (&self.job, Password::of(&self.job).ok().flatten());
             let appended = (job.output.if_exists == IfExists::Append).then(|| own_outputs(job));
             let found = |glob: String| store::find(&[glob], job.folder(), &job.output.security, None).ok();
-            let mut entries = super::entry(job)
+            let mut entries = file::entry(job)
                 .ok()
                 .flatten()
                 .into_iter()
@@ -35,7 +35,7 @@ impl Epoch {
             entries.any(|entry: Entry| {
                 WorkbookFile::open(entry, password.clone())
                     .and_then(Workbook::open)
-                    .is_ok_and(|book| book.is_1904())
+                    .is_ok_and(|book| book.main.is_1904())
             })
         })
     }

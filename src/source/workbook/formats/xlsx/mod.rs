@@ -1,6 +1,5 @@
 //! `.xlsx` and `.xlsm` workbooks, transitional or strict.
 
-mod plain;
 mod scan;
 mod stream;
 
@@ -14,9 +13,9 @@ use super::strings::Strings;
 use super::{
     Book, Cells, Comment, Comments, Extras, Hyperlink, Name, Outline, Properties, Sheet, Table, page,
 };
-use crate::diagnostic::{Error, Result};
-use crate::ooxml::{Chunks, Element, Package, Xml, unescape_excel};
-use crate::range::{Area, Block};
+use crate::diagnostic::Result;
+use crate::ooxml::{Chunks, Element, Package, TablePart, WorkbookPart, Xml, unescape_excel};
+use crate::range::Block;
 
 /// The calculation engine that XlsxWriter and its relatives claim. They have none, and store 0 for a
 /// result that they were not given.
@@ -32,34 +31,24 @@ pub struct Xlsx {
 
 impl Xlsx {
     pub fn open(package: Package, main: String) -> Result<Self> {
-        let mut xml = package.xml(&main)?;
-        if xml.start()?.is_none_or(|root| root.name() != "workbook") {
-            return Err(Error::failed("this is not a workbook: it is another kind of Office document"));
+        let workbook = WorkbookPart::read(&package, main)?;
+        let mut office = Office::new(package, &workbook.name)?;
+        for sheet in workbook.sheets() {
+            office.add_sheet(sheet.name, sheet.is_hidden, &sheet.id);
         }
-        let mut office = Office::new(package, &main)?;
-        let (mut names, mut from_1904, mut is_uncalculated) = (Vec::new(), false, false);
-        while let Some(element) = xml.find(&["workbookPr", "sheet", "definedName", "calcPr", "extLst"])? {
-            let name = unescape_excel(&element.string("name")).into_owned();
-            match element.name() {
-                "workbookPr" => from_1904 |= element.flag("date1904"),
-                "calcPr" => {
-                    is_uncalculated = element.flag("fullCalcOnLoad") && element.string("calcId") == NO_ENGINE
-                }
-                "sheet" => {
-                    let hidden = element
-                        .attribute("state")
-                        .is_some_and(|state| state.to_lowercase().ends_with("hidden"));
-                    office.add_sheet(name, hidden, &element.string("id"));
-                }
-                "definedName" => names.push((name, element.number("localSheetId"), element.text())),
-                _ => {}
-            }
+        let mut names = Vec::new();
+        for name in workbook.names() {
+            names.push(Name::new(
+                &name.name,
+                name.scope,
+                Block::parse_list(name.formula.trim_start_matches('=')),
+            ));
         }
-        let named = |(name, scope, text): (String, _, String)| {
-            Name::new(&name, scope, Block::parse_list(text.trim_start_matches('=')))
+        let has_no_engine = |calculation: &Element| {
+            calculation.flag("fullCalcOnLoad") && calculation.string("calcId") == NO_ENGINE
         };
-        let names = names.into_iter().map(named).collect();
-        let styles = Arc::new(read_styles(&office, from_1904)?);
+        let is_uncalculated = workbook.root.child("calcPr").is_some_and(has_no_engine);
+        let styles = Arc::new(read_styles(&office, workbook.is_1904())?);
         let (package, part) =
             (office.package.clone(), office.part("sharedStrings").unwrap_or("xl/sharedStrings.xml"));
         let strings = Arc::new(Strings::new(scan::shared_strings(package, part.to_owned())));
@@ -87,10 +76,6 @@ fn read_styles(office: &Office, from_1904: bool) -> Result<Styles> {
     Ok(Styles::new(&formats, codes, from_1904))
 }
 
-fn area(element: &Element) -> Option<Area> {
-    Area::parse(&element.attribute("ref")?)
-}
-
 impl Book for Xlsx {
     fn sheets(&self) -> &[Sheet] {
         &self.office.sheets
@@ -101,18 +86,12 @@ impl Book for Xlsx {
     }
 
     fn tables(&self, sheet: usize) -> Result<Vec<Table>> {
-        let mut tables = Vec::new();
-        self.office.each(self.office.parts_of(sheet, "table")?, &["table"], |table| {
-            let Some(area) = area(&table) else { return };
-            let name = table.attribute("displayName").map_or_else(|| table.string("name"), String::from);
-            let rows = |name, usual| table.number(name).unwrap_or(usual);
-            let columns = table.child("tableColumns").into_iter().flat_map(Element::children);
-            tables.push(Table {
-                columns: columns.map(|column| unescape_excel(&column.string("name")).into_owned()).collect(),
-                ..Table::new(name, area, rows("headerRowCount", 1), rows("totalsRowCount", 0))
-            });
-        })?;
-        Ok(tables)
+        let listed = |table: TablePart| Table {
+            columns: table.columns.iter().map(|column| column.name_in("name")).collect(),
+            ..Table::new(table.name, table.area, table.has_header.into(), table.has_totals.into())
+        };
+        let tables = TablePart::all_of(&self.office.package, self.office.sheet_part(sheet)?)?;
+        Ok(tables.into_iter().map(listed).collect())
     }
 
     fn cells(&self, sheet: usize, formulas: bool) -> Result<Cells> {
@@ -122,7 +101,7 @@ impl Book for Xlsx {
         while let Some(element) = xml.start()?.filter(|element| element.name() != "sheetData") {
             let column = |name| element.number(name).unwrap_or(1_u32).saturating_sub(1);
             match element.name() {
-                "dimension" => outline.dimension = area(&element),
+                "dimension" => outline.dimension = element.area(),
                 "col" if element.flag("hidden") => {
                     outline.hidden_columns.insert(column("min")..=column("max"))
                 }
@@ -144,15 +123,14 @@ impl Book for Xlsx {
         let mut extras = Extras::default();
         while let Some(element) = xml.start()? {
             // Custom views, which lie deeper, have headers of their own.
-            match (xml.ancestors().len(), element.name(), area(&element)) {
+            match (xml.ancestors().len(), element.name(), element.area()) {
                 (2, "mergeCell", Some(area)) => extras.merges.push(area),
                 (2, "hyperlink", Some(area)) => {
-                    let text = |name| unescape_excel(&element.string(name)).into_owned();
                     extras.links.push(Hyperlink {
                         area,
-                        target: text("id"),
-                        location: text("location"),
-                        label: text("display"),
+                        target: element.name_in("id"),
+                        location: element.name_in("location"),
+                        label: element.name_in("display"),
                     });
                 }
                 (2, name @ ("oddHeader" | "oddFooter"), _) => {
@@ -169,7 +147,7 @@ impl Book for Xlsx {
     fn comments(&self, sheet: usize) -> Result<Comments> {
         let (mut authors, mut notes) = (Vec::new(), Comments::new());
         self.office.each(self.office.parts_of(sheet, "comments")?, &["author", "comment"], |element| {
-            match area(&element) {
+            match element.area() {
                 None => authors.push(unescape_excel(&element.text()).into_owned()),
                 Some(area) => {
                     let author = element

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use super::super::numbers::{self, Styles};
 use super::super::strings::{Lookup, Run, Strings};
 use super::super::{Piece, boolean};
-use super::plain;
 use crate::diagnostic::Result;
-use crate::ooxml::{Chunks, Element, Package, Xml, damaged, section_length, unescape_excel};
+use crate::ooxml::{
+    Chunks, Element, Package, Stored, StoredCell, Xml, damaged, each_string, next_start_tag, shortcut,
+    unescape_excel, without_prefix,
+};
 use crate::range::CellRef;
 use crate::table::number_format::Shown;
 use crate::table::{Cell, Kind};
-use crate::text::quoted;
 
 /// What every chunk of a sheet is read with.
 #[derive(Clone)]
@@ -22,42 +23,6 @@ pub struct Context {
     pub formulas: bool,
     /// Whether a formula's result of 0 may only stand in for one.
     pub is_uncalculated: bool,
-}
-
-/// How a cell's value is stored.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Stored {
-    #[default]
-    Number,
-    Shared,
-    Text,
-    Boolean,
-    Error,
-    Iso,
-}
-
-impl Stored {
-    #[inline]
-    pub fn from_attribute(t: &[u8]) -> Self {
-        match t {
-            b"s" => Stored::Shared,
-            b"n" | b"" => Stored::Number,
-            b"b" => Stored::Boolean,
-            b"e" => Stored::Error,
-            b"d" => Stored::Iso,
-            _ => Stored::Text,
-        }
-    }
-}
-
-/// A `<c>` element.
-#[derive(Default)]
-pub struct StoredCell<'a> {
-    pub at: Option<CellRef>,
-    pub style: u16,
-    pub stored: Stored,
-    pub value: Option<Cow<'a, str>>,
-    pub has_formula: bool,
 }
 
 /// What a scan made of a chunk.
@@ -93,7 +58,7 @@ pub fn rows(chunk: &[u8], prefix: &str, next_row: Option<u32>, context: &Context
         next_cell: CellRef::default(),
         scanned: Scanned { piece: Piece::with_capacity(chunk.len() / 2), ..Scanned::default() },
     };
-    scanner.strings.warm(plain::shared_indices(&xml));
+    scanner.strings.warm(shortcut::shared_indices(&xml));
     let mut rest = &*xml;
     while let Some(tag) = next_start_tag(rest) {
         let Some(length) = scanner.element(tag)? else {
@@ -109,12 +74,12 @@ impl Scanner<'_> {
     /// Takes a row's start tag or a whole cell, and gives its length; or stops before a row.
     #[inline]
     fn element(&mut self, xml: &str) -> Result<Option<usize>> {
-        if let Some((cell, length)) = plain::cell(xml)
+        if let Some((cell, length)) = shortcut::cell(xml)
             && !(cell.has_formula && self.context.formulas)
         {
             return self.cell(&cell).map(|_| Some(length));
         }
-        match plain::row(xml) {
+        match shortcut::row(xml) {
             Some((number, hidden, length)) => Ok(self.row(number, hidden).map(|()| length)),
             None => self.parse(xml),
         }
@@ -147,22 +112,8 @@ impl Scanner<'_> {
     }
 
     fn parsed_cell(&mut self, element: &Element) -> Result<()> {
-        let reference = |text: Cow<str>| {
-            CellRef::parse(&text).ok_or_else(|| damaged(format!("{} is not a cell", quoted(&text))))
-        };
-        let formula = element.child("f");
-        let mut cell = StoredCell {
-            at: element.attribute("r").map(reference).transpose()?,
-            style: element.number("s").unwrap_or(0),
-            stored: Stored::from_attribute(element.string("t").as_bytes()),
-            value: element.child("v").map(|value| unescape_excel(&value.text()).into_owned().into()),
-            has_formula: formula.is_some(),
-        };
-        if let Some(inline) = element.child("is") {
-            (cell.stored, cell.value) = (Stored::Text, Some(inline.rich_text().into()));
-        }
-        let at = self.cell(&cell)?;
-        if let Some(formula) = formula.filter(|_| self.context.formulas) {
+        let at = self.cell(&StoredCell::of(element)?)?;
+        if let Some(formula) = element.child("f").filter(|_| self.context.formulas) {
             let Scanned { piece, shared, .. } = &mut self.scanned;
             let group = formula.number("si").filter(|_| formula.string("t") == "shared");
             shared.extend(group.map(|group| (piece.formulas.len(), group)));
@@ -220,45 +171,15 @@ pub fn shared_strings(package: Package, part: String) -> impl Iterator<Item = Re
     std::iter::from_fn(move || next_run().transpose())
 }
 
-fn strings(mut rest: &str, part: &str) -> Result<Run> {
-    let mut run = Run::with_capacity(rest.len());
-    while let Some(tag) = next_start_tag(rest) {
-        let length = if let Some((text, length)) = plain::string(tag) {
-            run.push(&text);
-            length
-        } else {
-            let mut parser = Xml::new(part, tag.as_bytes());
-            let Some(element) = parser.start()? else { break };
-            let element = parser.fill(element)?;
-            if element.name() == "si" {
-                run.push(&element.rich_text());
-            }
-            parser.position()
-        };
-        rest = &tag[length..];
-    }
+fn strings(xml: &str, part: &str) -> Result<Run> {
+    let mut run = Run::with_capacity(xml.len());
+    each_string(xml, part, |text| run.push(text))?;
     Ok(run)
 }
 
 /// A chunk as text, and without its prefix where that is safe, so that the shortcut applies.
 fn text_of<'a>(chunk: &'a [u8], prefix: &str) -> Result<Cow<'a, str>> {
     let xml = simdutf8::basic::from_utf8(chunk).map_err(|_| damaged("its text is not UTF-8"))?;
-    if prefix.is_empty() || xml.contains("<![") {
-        return Ok(Cow::Borrowed(xml));
-    }
-    Ok(Cow::Owned(xml.replace(&format!("<{prefix}"), "<").replace(&format!("</{prefix}"), "</")))
-}
-
-/// `xml` from its next start tag on.
-#[inline]
-fn next_start_tag(mut xml: &str) -> Option<&str> {
-    loop {
-        let skip = match xml.as_bytes() {
-            [b'<', b'/', b'r', b'o', b'w', b'>', ..] => 6,
-            bytes @ [b'<', b'/' | b'!' | b'?', ..] => section_length(bytes)?,
-            [b'<', ..] => return Some(xml),
-            bytes => memchr::memchr(b'<', bytes)?,
-        };
-        xml = &xml[skip..];
-    }
+    let has_cdata = !prefix.is_empty() && xml.contains("<![");
+    Ok(without_prefix(xml, if has_cdata { "" } else { prefix }))
 }

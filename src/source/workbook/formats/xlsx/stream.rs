@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::super::Piece;
 use super::scan::{self, Context, Scanned};
 use crate::diagnostic::Result;
-use crate::ooxml::{Chunks, damaged};
+use crate::ooxml::{Chunks, formula};
 use crate::parallel::Ordered;
 use crate::range::CellRef;
 
@@ -40,7 +40,9 @@ impl Stream {
             }
         };
         let Scanned { mut piece, shared, row, rest } = scanned;
-        shared.into_iter().try_for_each(|(index, group)| self.expand(&mut piece.formulas[index], group))?;
+        for (index, group) in shared {
+            self.expand(&mut piece.formulas[index], group);
+        }
         self.next_row = row.map_or(self.next_row, |row| row.saturating_add(1));
         self.rest = rest;
         self.count += 1;
@@ -70,15 +72,12 @@ impl Stream {
     }
 
     /// Only the first cell of a group has the formula; the others have it shifted.
-    fn expand(&mut self, (at, formula): &mut (CellRef, String), group: u32) -> Result<()> {
-        if !formula.is_empty() {
-            self.groups.insert(group, (*at, formula.clone()));
+    fn expand(&mut self, (at, text): &mut (CellRef, String), group: u32) {
+        if !text.is_empty() {
+            self.groups.insert(group, (*at, text.clone()));
         } else if let Some((first, shared)) = self.groups.get(&group) {
-            *formula =
-                calamine::expand_shared_formula(shared, (first.row, first.column), (at.row, at.column))
-                    .map_err(|error| damaged(format!("the shared formula in {at}: {error}")))?;
+            *text = formula::moved(shared, *first, *at);
         }
-        Ok(())
     }
 }
 
