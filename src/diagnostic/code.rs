@@ -40,6 +40,7 @@ codes! {
     SheetsLeftOut "sheets-left-out" "A workbook has further sheets with values. `range` settles it.",
     NoStop "no-stop" "No row holds the text of `stop_at`.",
     OneObject "one-object" "A JSON file is one object, which is read as one record.",
+    KeysLeftOut "keys-left-out" "The records of a JSON file lie inside an object, whose other keys are left out. `range` settles it.",
     EmptyArray "empty-array" "A record's `array_field` is empty, so the record gives no row.",
 
     // Several files.

@@ -249,7 +249,10 @@ impl Link {
                 ColumnEntry::Spec(spec) => spec.clone(),
             };
             let of_a_cell = spec.take.as_deref().is_none_or(|take| take.starts_with("cell."));
-            if spec.column.is_none() && spec.cell.is_none() && of_a_cell {
+            if spec.name.is_none() {
+                spec.name.clone_from(&spec.label);
+            }
+            if spec.column.is_none() && !spec.is_fixed() && of_a_cell {
                 spec.column = spec.name.clone().map(ColumnRef::Name);
             }
             ColumnPick::One(spec)

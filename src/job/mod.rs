@@ -27,7 +27,7 @@ pub use model::*;
 pub use options::*;
 pub use resolved::*;
 pub use secret::{holds_secret, masked};
-pub use take::{CellPart, Property, Side, Take};
+pub use take::{CellPart, LabelSide, Property, Side, Take};
 
 use crate::diagnostic::Error;
 

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::options::*;
+use super::take::LabelSide;
 
 /// A job: tables to read, and how to lay them out in files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -267,6 +268,10 @@ pub struct ColumnSpec {
     pub take: Option<String>,
     /// One cell, such as `B2`, to put on every row.
     pub cell: Option<String>,
+    /// The text beside a value, such as `Total claimed`, to find it by wherever it is on its sheet.
+    pub label: Option<String>,
+    /// Where the value is, from its label.
+    pub side: LabelSide,
     /// Leave it empty for a file that lacks it. By default that is an error.
     pub optional: bool,
     /// The link to look the value up in.

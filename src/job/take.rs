@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::ColumnSpec;
 use crate::diagnostic::{Error, Result};
 use crate::range::{Block, CellRef};
@@ -59,6 +62,17 @@ pub enum Side {
     Left,
     Center,
     Right,
+}
+
+/// Where a value is, from its label.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LabelSide {
+    /// In the next cell to the right.
+    #[default]
+    Right,
+    /// In the next cell down.
+    Below,
 }
 
 /// Something that a cell has.
@@ -161,8 +175,13 @@ impl ColumnSpec {
         }
     }
 
+    /// Whether it reads one cell of a sheet, by its address or by its label.
+    pub fn is_fixed(&self) -> bool {
+        self.cell.is_some() || self.label.is_some()
+    }
+
     /// Whether the workbook reader makes this column. The engine makes all others.
     pub fn is_read_from_workbook(&self) -> bool {
-        self.cell.is_some() || self.taken().is_ok_and(|take| take.needs_workbook() && take != Take::SheetName)
+        self.is_fixed() || self.taken().is_ok_and(|take| take.needs_workbook() && take != Take::SheetName)
     }
 }

@@ -48,6 +48,11 @@ pub trait Source: Send {
     fn detected(&self) -> Vec<(String, String)> {
         Vec::new()
     }
+
+    /// What stands beside each `cell` that the link takes, to tell whether it has moved.
+    fn cell_labels(&self) -> &[workbook::CellLabel] {
+        &[]
+    }
 }
 
 /// A link that is to be read.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::delimited::Delimited;
 use super::input::Input;
-use super::joined::Joined;
+use super::joined::{Joined, has_folder_columns};
 use super::{Batch, Origin, Request, Source, Spelling, database, workbook};
 use crate::diagnostic::{Error, Result};
 use crate::job::{SourceFormat, SourceKind};
@@ -32,7 +32,7 @@ pub fn open(request: &Request) -> Result<Box<dyn Source>> {
         open_input(Input::standard(request), link.format.unwrap_or(SourceFormat::Csv), request)
     } else {
         match request.files()? {
-            [entry] => open_file(entry, request),
+            entries @ [entry] if !has_folder_columns(entries, request) => open_file(entry, request),
             entries => Joined::open(entries, request).map(|joined| Box::new(joined) as Box<dyn Source>),
         }
     };

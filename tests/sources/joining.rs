@@ -83,3 +83,30 @@ fn text_can_be_in_a_code_page_of_dos() {
     assert_eq!(read("\u{FEFF}town\nKöln\n".as_bytes(), "cp850").unwrap().text(), "town / 'Köln'");
     assert!(read(b"a\n", "cp9").unwrap_err().message.contains("not an encoding"));
 }
+
+#[test]
+fn folders_under_a_wildcard_give_columns() {
+    let sandbox = Sandbox::with(&[
+        ("sales/region=North/year=2024/a.csv", "n\n1\n"),
+        ("sales/region=A%2FB/year=__HIVE_DEFAULT_PARTITION__/a.csv", "n\n2\n"),
+        ("sales/region=West/year=2025/a.csv", "Region,n\nown,3\n"),
+    ]);
+    let read = |source| Table::of(&sandbox, &format!("source = '{source}'")).unwrap().text();
+    assert_eq!(read("sales/*/*/*.csv"), "n|region|year / 2|'A/B'| / 1|'North'|2024 / 3|'own'|2025");
+    assert_eq!(read("sales/region=North/*/*.csv"), "n|region|year / 1|'North'|2024");
+    assert_eq!(read("sales/region=North/year=2024/a.csv"), "n / 1");
+}
+
+#[test]
+fn a_hadoop_layout_reads_back_whole() {
+    let table = "n,region,code\n1,,007\n2,N=1 %,12\n";
+    let sandbox = Sandbox::with(&[("a.csv", table)]);
+    let job =
+        "[output]\npath = 'out'\nformat = 'parquet'\nlayout = 'hadoop'\npartition_by = ['region', 'code']";
+    sandbox.write("job.toml", format!("{job}\n[[link]]\nsource = 'a.csv'"));
+    sandbox.run(&["run", "job.toml"]).ok();
+    let back = sandbox.run(&["convert", "out/*/*/*.parquet", "-"]).ok().stdout;
+    let mut lines: Vec<&str> = back.lines().collect();
+    lines[1..].sort();
+    assert_eq!(lines, table.lines().collect::<Vec<_>>());
+}

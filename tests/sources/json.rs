@@ -45,8 +45,9 @@ fn a_key_in_the_last_of_many_records_is_a_column() {
 fn range_picks_an_array_inside_an_object() {
     let content = r#"{"count":2,"result":{"page":{"n":1},"items":[{"a":1},{"a":2}]},"more":[{"b":3}]}"#;
     assert_eq!(read("in.json", content, "range = 'result.items'").text(), "a / 1 / 2");
-    let whole = read("in.json", content, "");
-    assert_eq!((whole.lines.len(), whole.warnings[0].choices.clone()), (2, vec!["more".to_owned()]));
+    assert_eq!(read("in.json", content, "range = '.'").lines.len(), 2);
+    let several = Table::of_file("in.json", content, "").unwrap_err();
+    assert!(several.message.ends_with("several lists of records: result.items, more"), "{several}");
     let error = Table::of_file("in.json", content, "range = 'reslut'").unwrap_err();
     assert!(error.hint.as_ref().unwrap().contains("did you mean result?"), "{error:?}");
 }
@@ -97,4 +98,70 @@ fn pages_of_results_in_one_file_are_not_cut_to_the_first() {
     assert_eq!(Table::of_file("in.json", &page, "range = 'items'").unwrap().lines.len(), 30_002);
     let error = Table::of_file("in.json", page.repeat(2), "range = 'items'").unwrap_err();
     assert!(error.to_string().starts_with("in.json: the text has several objects"), "{error}");
+}
+
+#[test]
+fn records_are_found_in_each_shape_that_services_give() {
+    for (name, content) in [
+        ("in.json", r#"[["a","b"],[1,"x"],[2]]"#),
+        ("in.jsonl", "[\"a\",\"b\"]\n[1,\"x\"]\n[2,null]\n"),
+        ("in.json", r#"{"columns":["a","b"],"rows":[[1,"x"],[2,null]]}"#),
+        ("in.json", r#"{"data":[[1,"x"],[2,null]],"columns":["a","b"],"index":[0,1]}"#),
+        ("in.json", r#"{"result":{"columns":[{"name":"a"},{"name":"b"}],"rows":[[1,"x"],[2]]}}"#),
+        ("in.json", r#"{"range":"A1:B3","values":[["a","b"],[1,"x"],[2]]}"#),
+        ("in.json", r#"{"errors":[],"orders":[{"a":1,"b":"x"},{"a":2}],"total_count":2}"#),
+        ("in.json", r#"{"data":[],"orders":[{"a":1,"b":"x"},{"a":2}]}"#),
+        (
+            "in.json",
+            "\n{ \"status\": \"ok\",\n \"reply\": { \"items\": [ {\"a\":1,\"b\":\"x\"}, {\"a\":2} ] } }\n",
+        ),
+    ] {
+        let table = read(name, content, "");
+        assert_eq!((table.text().as_str(), table.codes()), ("a|b / 1|'x' / 2|", vec![]), "{content}");
+    }
+    assert_eq!(read("in.json", r#"{"columns":["a"],"rows":[[1]]}"#, "range = 'rows'").text(), "a / 1");
+    assert_eq!(read("in.json", r#"{"columns":["a"],"rows":[]}"#, "").text(), "a");
+    assert_eq!(read("in.json", r#"{"count":0,"items":[]}"#, "").codes(), ["empty"]);
+    assert_eq!(read("in.json", "[[1,2]]", "header = false").text(), "Column_A|Column_B / 1|2");
+    assert_eq!(
+        read("in.json", r#"[["a"],[1,2]]"#, "").faults,
+        ["1: the row has 2 values but the table has 1 column"]
+    );
+}
+
+#[test]
+fn an_object_keyed_by_id_gives_the_key_as_a_column() {
+    let records = r#"{"17":{"a":1},"18":{"a":2,"b":true}}"#;
+    for content in [records.to_owned(), format!(r#"{{"ok":true,"data":{records},"next":null}}"#)] {
+        assert_eq!(read("in.json", &content, "").text(), "key|a|b / '17'|1| / '18'|2|true");
+    }
+    assert_eq!(read("in.json", r#"{"n1":{"key":5}}"#, "").text(), "_key|key / 'n1'|5");
+}
+
+#[test]
+fn one_record_with_lines_of_its_own_is_not_taken_for_a_wrapper() {
+    let order = r#"{"id":7,"lines":[{"sku":"a"},{"sku":"b"}]}"#;
+    let table = read("in.json", order, "");
+    assert_eq!((table.lines.len(), table.warnings[0].choices.clone()), (2, vec!["lines".into(), ".".into()]));
+    assert_eq!(read("in.json", r#"{"to":{"town":"Leeds"},"by":{"van":1}}"#, "").lines[0], "to|by");
+    assert_eq!(
+        read("in.json", r#"{"count":1,"rows":[{"a":1}]}"#, "columns = ['count']").lines[0],
+        "count|rows"
+    );
+    let table = read("in.json", r#"{"shop":"Mill","rows":[{"a":1}]}"#, "");
+    assert_eq!((table.text().as_str(), table.codes()), ("a / 1", vec!["keys-left-out"]));
+}
+
+#[test]
+fn long_texts_of_each_shape_are_cut_between_records() {
+    let each = |record: fn(usize) -> String| (0..20_000).map(record).collect::<Vec<_>>().join(",");
+    let arrays = format!(
+        r#"{{"columns":["key","a"],"rows":[{}],"more":[[1]]}}"#,
+        each(|n| format!(r#"["{n}",["]"]]"#))
+    );
+    let keyed = format!("{{{}}}", each(|n| format!(r#""{n}":{{"a":["]"]}}"#)));
+    for (content, keys) in [(arrays, "range = 'rows'"), (keyed, "")] {
+        let lines = read("in.json", &content, keys).lines;
+        assert!(lines[1..].iter().cloned().eq((0..20_000).map(|n| format!(r#"'{n}'|["]"]"#))));
+    }
 }

@@ -8,6 +8,7 @@ mod cells;
 mod corpus;
 mod currencies;
 mod formats;
+mod forms;
 mod inspect;
 mod make;
 mod ranges;

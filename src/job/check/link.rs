@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Rules;
 use crate::job::{
-    ColumnPick, ColumnRef, ColumnSpec, DatabaseKind, FetchMode, FetchUnit, IfExists, Link, Marker, OnError,
-    OutputFormat, WaveMode, Waves, WorkArea, WorkspaceLocation,
+    ColumnPick, ColumnRef, ColumnSpec, DatabaseKind, FetchMode, FetchUnit, IfExists, LabelSide, Link, Marker,
+    OnError, OutputFormat, WaveMode, Waves, WorkArea, WorkspaceLocation,
 };
 use crate::range::{CellRef, Range};
 use crate::table::number_format;
@@ -226,8 +226,13 @@ impl Rules<'_> {
 
     fn column(&mut self, spec: &ColumnSpec) {
         let of_a_cell = spec.take.as_deref().is_none_or(|take| take.starts_with("cell."));
-        let unplaced = of_a_cell && spec.column.is_none() && spec.cell.is_none();
-        self.refuse(unplaced, "name", "this entry names no column", "give it a name, a column or a cell");
+        let unplaced = of_a_cell && spec.column.is_none() && !spec.is_fixed();
+        self.refuse(
+            unplaced,
+            "name",
+            "this entry names no column",
+            "give it a name, a column, a cell or a label",
+        );
         self.refuse(
             spec.column == Some(ColumnRef::Position(0)),
             "column",
@@ -240,6 +245,29 @@ impl Rules<'_> {
             "an entry reads a column or one cell",
             "keep one of the two",
         );
+        if let Some(label) = &spec.label {
+            let is_placed = spec.column.is_some() || spec.cell.is_some();
+            self.refuse(
+                is_placed,
+                "label",
+                "an entry with a label has no column or cell",
+                "keep one of them",
+            );
+            self.refuse(
+                label.trim().is_empty(),
+                "label",
+                "the label is empty",
+                "give the text beside the value",
+            );
+            self.require(
+                of_a_cell,
+                "take",
+                "this take is not of a cell, so it has no label",
+                "remove one of the two",
+            );
+        }
+        let is_idle = spec.label.is_none() && spec.side != LabelSide::default();
+        self.refuse(is_idle, "side", "side belongs to a label", "add label = \"TEXT\"");
         let wide = spec.width.is_some_and(|width| !(0.0..=255.0).contains(&width));
         self.refuse(wide, "width", "Excel has no such width", "give a number of characters from 0 to 255");
         if let Some(code) = &spec.format
@@ -264,7 +292,7 @@ impl Rules<'_> {
             "a lookup needs the column to look up by",
             "add on = \"COLUMN\"",
         );
-        let mixed = spec.take.is_some() || spec.cell.is_some();
+        let mixed = spec.take.is_some() || spec.is_fixed();
         self.refuse(
             mixed,
             "lookup",

@@ -14,7 +14,8 @@ use crate::text::quoted;
 
 const NAME_BYTES: usize = 255;
 const BLANK: &str = "(blank)";
-const HIVE_BLANK: &str = "__HIVE_DEFAULT_PARTITION__";
+/// What stands for an empty value in a Hadoop layout.
+pub const HIVE_BLANK: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Hands out a folder for each combination of partition values.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ mod own;
 mod series;
 mod sheets;
 
-pub use folders::FolderNames;
+pub use folders::{FolderNames, HIVE_BLANK};
 pub use labels::{ExistingSheets, LABEL_PROPERTY, LabelledSheet, Owner};
 pub use own::{own_outputs, own_starts};
 pub use series::Series;

@@ -1,5 +1,6 @@
 //! Several files read as one table, in their order.
 
+mod folders;
 mod listed;
 mod table;
 
@@ -11,6 +12,7 @@ use super::delimited::Delimited;
 use super::input::Input;
 use super::names::check_width;
 use super::open::{file_format, open_file};
+use super::workbook::{CellLabel, check_unmoved};
 use super::{Batch, Fault, Origin, Request, Source};
 use crate::diagnostic::{Cause, Error, Place, Result, Warning};
 use crate::job::{OnError, SourceFormat};
@@ -18,6 +20,8 @@ use crate::parallel::Ordered;
 use crate::spill::Spool;
 use crate::store::Entry;
 use crate::table::Column;
+use folders::FolderColumns;
+pub use folders::has_folder_columns;
 pub use listed::Listed;
 pub use table::{Places, Table};
 
@@ -36,7 +40,7 @@ enum Known {
     Delimited(Box<Delimited>),
     Open(Box<dyn Source>),
     /// It was closed again, so that a thousand workbooks do not take a thousand times the memory.
-    Closed(Vec<Column>),
+    Closed(Vec<Column>, Vec<CellLabel>),
 }
 
 impl Known {
@@ -54,7 +58,7 @@ impl Known {
         Ok(if stays_open || entry.is_stream() || matches!(format, SourceFormat::Json | SourceFormat::Jsonl) {
             Known::Open(source)
         } else {
-            Known::Closed(source.columns().to_vec())
+            Known::Closed(source.columns().to_vec(), source.cell_labels().to_vec())
         })
     }
 
@@ -62,14 +66,21 @@ impl Known {
         match self {
             Known::Delimited(source) => Some(source.as_ref()),
             Known::Open(source) => Some(source.as_ref()),
-            Known::Closed(_) => None,
+            Known::Closed(..) => None,
         }
     }
 
     fn columns(&self) -> &[Column] {
         match self {
-            Known::Closed(columns) => columns,
+            Known::Closed(columns, _) => columns,
             open => open.source().map_or(&[], Source::columns),
+        }
+    }
+
+    fn cell_labels(&self) -> &[CellLabel] {
+        match self {
+            Known::Closed(_, labels) => labels,
+            open => open.source().map_or(&[], Source::cell_labels),
         }
     }
 }
@@ -79,6 +90,7 @@ struct Waiting {
     index: usize,
     entry: Entry,
     known: Result<Known>,
+    folders: FolderColumns,
     /// How its columns differ from those of the files before it.
     changes: Vec<Warning>,
 }
@@ -112,15 +124,8 @@ impl Joined {
     pub fn open(entries: &[Entry], request: &Request) -> Result<Self> {
         let entries = if request.glance { &entries[..entries.len().min(FILES_AT_A_GLANCE)] } else { entries };
         let mut known = look_at_all(entries, request)?;
-        let listed = Listed::among(request.link(), known.iter().flatten().map(Known::columns));
-        for (file, entry) in known.iter_mut().zip(entries) {
-            if let Ok(Err(error)) = file.as_ref().map(|file| listed.check(file.columns())) {
-                *file = Err(set_aside(error.at(Place::file(&entry.label)), request)?);
-            }
-        }
-        if let Some(Err(error)) = known.first().filter(|_| known.iter().all(Result::is_err)) {
-            return Err(error.clone());
-        }
+        let folders = FolderColumns::of_each(entries, request);
+        refuse_misfits(&mut known, entries, &folders, request)?;
         let delimited = known.iter_mut().filter_map(|known| match known {
             Ok(Known::Delimited(file)) => Some(file.as_mut()),
             _ => None,
@@ -128,11 +133,15 @@ impl Joined {
         Delimited::agree(&mut delimited.collect::<Vec<_>>());
         let detected = known.iter().flatten().find_map(Known::source).map_or_else(Vec::new, Source::detected);
         let mut table = Table::default();
-        let wait = |(index, (entry, known)): (usize, (&Entry, Result<Known>))| {
-            let changes = known.iter().flat_map(|known| table.add(&entry.label, known.columns())).collect();
-            Waiting { index, entry: entry.clone(), known, changes }
-        };
-        let waiting = entries.iter().zip(known).enumerate().map(wait).collect();
+        let mut waiting = VecDeque::new();
+        for (index, (known, folders)) in known.into_iter().zip(folders).enumerate() {
+            let entry = entries[index].clone();
+            let changes = known
+                .iter()
+                .flat_map(|known| table.add(&entry.label, &folders.after(known.columns())))
+                .collect();
+            waiting.push_back(Waiting { index, entry, known, folders, changes });
+        }
         let columns = table.columns();
         check_width(columns.len())?;
         Ok(Joined {
@@ -182,6 +191,30 @@ fn look_at_all(entries: &[Entry], request: &Request) -> Result<Vec<Result<Known>
     Ok(known)
 }
 
+/// Refuses each file that lacks a listed column, or in which a `cell` has moved.
+fn refuse_misfits(
+    known: &mut [Result<Known>],
+    entries: &[Entry],
+    folders: &[FolderColumns],
+    request: &Request,
+) -> Result<()> {
+    let with_folders = |(file, folders): (&Result<Known>, &FolderColumns)| {
+        folders.after(file.as_ref().map_or(&[], Known::columns))
+    };
+    let columns: Vec<Vec<Column>> = known.iter().zip(folders).map(with_folders).collect();
+    let listed = Listed::among(request.link(), columns.iter().map(Vec::as_slice));
+    let labels: Vec<_> = known.iter().map(|file| file.as_ref().map_or(&[][..], Known::cell_labels)).collect();
+    for (index, unmoved) in check_unmoved(&labels).into_iter().enumerate() {
+        if let Err(error) = unmoved.and_then(|()| listed.check(&columns[index])) {
+            known[index] = Err(set_aside(error.at(Place::file(&entries[index].label)), request)?);
+        }
+    }
+    match known.first() {
+        Some(Err(error)) if known.iter().all(Result::is_err) => Err(error.clone()),
+        _ => Ok(()),
+    }
+}
+
 /// The error to reject a file with; or, if the link rejects none, the error that stops it.
 fn set_aside(error: Error, request: &Request) -> Result<Error> {
     match error.cause {
@@ -202,20 +235,27 @@ impl Waiting {
         if !self.changes.is_empty() {
             reading.ready.push_back(Held::in_memory(Batch { warnings: self.changes, ..reading.no_rows() }));
         }
-        let started = self.known.and_then(|known| reading.open(known, table, request));
+        let started = self.known.and_then(|known| reading.open(known, &self.folders, table, request));
         started.or_else(|error| reading.reject(error, request)).map(|()| reading)
     }
 }
 
 impl Reading {
-    fn open(&mut self, known: Known, table: &Table, request: &Request) -> Result<()> {
+    fn open(
+        &mut self,
+        known: Known,
+        folders: &FolderColumns,
+        table: &Table,
+        request: &Request,
+    ) -> Result<()> {
         let source: Box<dyn Source> = match known {
             Known::Delimited(source) => source,
             Known::Open(source) => source,
-            Known::Closed(_) => open_file(&self.entry, request)?,
+            Known::Closed(..) => open_file(&self.entry, request)?,
         };
         let changed = || Error::failed("the file changed during the run").at(Place::file(&self.entry.label));
-        let places = table.places(source.columns()).ok_or_else(changed)?;
+        let mut places = table.places(&folders.after(source.columns())).ok_or_else(changed)?;
+        places.constants = folders.values_after(source.columns());
         self.size = source.size();
         self.rest = Some((source, places));
         for _ in 0..BATCHES_AHEAD {

@@ -90,7 +90,12 @@ impl Table {
 
     /// Where each of a file's columns is in the table; `None` if one is not there.
     pub fn places(&self, columns: &[Column]) -> Option<Places> {
-        let mut found = Places { places: Vec::new(), units: Vec::new(), width: self.columns.len() };
+        let mut found = Places {
+            places: Vec::new(),
+            units: Vec::new(),
+            constants: Rows::default(),
+            width: self.columns.len(),
+        };
         for column in columns {
             let (place, _, joined) = self.columns.get_full(&key(column))?;
             found.places.push(place);
@@ -118,20 +123,25 @@ pub struct Places {
     places: Vec<usize>,
     /// The currency that only a format shows, at each place where other files have other currencies.
     units: Vec<(usize, String)>,
+    /// One row of values that follow those of every row; no row if there are none.
+    pub constants: Rows,
     width: usize,
 }
 
 impl Places {
     /// Moves a batch's cells to their places.
     pub fn arrange(&self, batch: &mut Batch) {
-        if self.places.iter().copied().eq(0..self.width) && self.units.is_empty() {
+        if self.places.iter().copied().eq(0..self.width) && self.units.is_empty() && self.constants.is_empty()
+        {
             return;
         }
         let mut rows =
             Rows::with_capacity(batch.rows.weight() + batch.rows.len() * (self.width - self.places.len()));
         let mut cells = vec![Cell::EMPTY; self.width];
         for row in batch.rows.iter() {
-            row.zip(&self.places).for_each(|(cell, &place)| cells[place] = cell);
+            row.chain(self.constants.iter().flatten())
+                .zip(&self.places)
+                .for_each(|(cell, &place)| cells[place] = cell);
             for (place, &cell) in cells.iter().enumerate() {
                 match self.units.iter().find(|(at, _)| *at == place && cell.kind.is_numeric()) {
                     Some((_, unit)) => {

@@ -1,8 +1,11 @@
 //! The first pass over a JSON text, which finds every key that a record has.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
-use super::framing::{Framing, Record, RecordEnds};
+use super::framing::{Record, RecordEnds};
+use super::layout::Layout;
 use super::scanner::{Flaw, Key, Value};
 use crate::diagnostic::Result;
 use crate::source::input::{Piece, Pieces, Pipeline, Text};
@@ -17,8 +20,6 @@ pub struct Keys {
     /// The first record's keys, with their quotes. Most records have the same.
     pub likely: Vec<String>,
     pub records: u64,
-    /// The first record's keys that hold arrays of objects.
-    pub tables: Vec<String>,
 }
 
 /// A key's text.
@@ -29,17 +30,18 @@ pub fn name(key: &Value) -> Result<String, Flaw> {
 
 impl Keys {
     /// Looks at the first `wanted` records.
-    pub fn scan(text: Text, framing: Framing, wanted: u64, eager: bool) -> Result<Keys> {
+    pub fn scan(text: Text, layout: &Arc<Layout>, wanted: u64, eager: bool) -> Result<Keys> {
         let place = text.place(0);
         let file = place.file.clone().unwrap_or_default();
-        let pieces = Pieces::new(text, RecordEnds::new(framing), eager);
-        let mut scans = Pipeline::new(pieces, eager, move |piece| Keys::of(&piece, framing, &file));
+        let pieces = Pieces::new(text, RecordEnds::new(layout.framing, layout.shape), eager);
+        let layout = Arc::clone(layout);
+        let mut scans = Pipeline::new(pieces, eager, move |piece| Keys::of(&piece, &layout, &file));
         let mut all = Keys::default();
         while all.records < wanted
             && let Some((keys, last)) = scans.pop()?
         {
             if all.found.is_empty() {
-                (all.likely, all.tables) = (keys.likely, keys.tables);
+                all.likely = keys.likely;
             }
             let before = all.records;
             for (name, (kind, _)) in keys.found.into_iter().filter(|(_, (_, first))| before + first < wanted)
@@ -55,10 +57,11 @@ impl Keys {
         Ok(all)
     }
 
-    fn of(piece: &Piece, framing: Framing, file: &str) -> Result<(Keys, bool)> {
+    fn of(piece: &Piece, layout: &Layout, file: &str) -> Result<(Keys, bool)> {
         let mut keys = Keys::default();
+        keys.found.extend(layout.names.iter().map(|name| (name.clone(), (Kind::Empty, 0))));
         let likely = std::cell::OnceCell::new();
-        let last = framing.walk(piece, file, &likely, |record| {
+        let last = layout.walk(piece, file, &likely, |record| {
             keys.add(&record);
             if likely.get().is_none() && !keys.found.is_empty() {
                 keys.likely = keys
@@ -76,7 +79,8 @@ impl Keys {
     fn add(&mut self, record: &Record) {
         for (place, (key, value)) in record.members.as_deref().unwrap_or_default().iter().enumerate() {
             let index = match key {
-                Key::Likely => place,
+                Key::Likely if place < self.found.len() => place,
+                Key::Likely => break,
                 Key::Other(key)
                     if let Some(index) = key.plain().and_then(|name| self.found.get_index_of(name)) =>
                 {
@@ -84,14 +88,6 @@ impl Keys {
                 }
                 Key::Other(key) => {
                     let Ok(name) = name(key) else { continue };
-                    if self.records == 0
-                        && value
-                            .raw
-                            .strip_prefix('[')
-                            .is_some_and(|items| items.trim_start().starts_with('{'))
-                    {
-                        self.tables.push(name.clone());
-                    }
                     let entry = self.found.entry(name);
                     let index = entry.index();
                     entry.or_insert((Kind::Empty, self.records));

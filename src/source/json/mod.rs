@@ -1,7 +1,10 @@
-//! JSON and JSON Lines: each object is a row, and each key that any of them has is a column.
+//! JSON and JSON Lines: each record is a row, and each key that any of them has is a column.
+//!
+//! `layout` finds where the records are, `framing` divides them, and `keys` finds the columns.
 
 mod framing;
 mod keys;
+mod layout;
 mod scanner;
 
 pub use scanner::DEEPEST;
@@ -10,14 +13,15 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::building::{Building, Spelt, untypable};
-use super::input::{Input, Pass, Piece, Pieces, Pipeline, SAMPLE, Text};
+use super::input::{Input, Pass, Piece, Pieces, Pipeline, SAMPLE};
 use super::{Batch, Origin, Request, Source, unique_names};
 use crate::diagnostic::{Code, Result, Warning};
 use crate::job::SourceFormat;
 use crate::table::{Cell, Column, Kind, Rows};
-use crate::text::quoted;
+use crate::text::{counted, quoted};
 use framing::{Framing, Record, RecordEnds};
 use keys::Keys;
+use layout::Layout;
 use scanner::{Flaw, Key, Scanner, Value};
 
 /// Writes the canonical text of one JSON value that a database or a Parquet file holds.
@@ -41,7 +45,6 @@ pub fn push_json_value(rows: &mut Rows, json: &str) {
 /// A JSON text. It holds nothing open until its first batch is asked for.
 pub struct Json {
     input: Input,
-    format: SourceFormat,
     request: Request,
     columns: Vec<Column>,
     parser: Arc<Parser>,
@@ -51,27 +54,25 @@ pub struct Json {
 }
 
 struct Parser {
-    framing: Framing,
+    layout: Arc<Layout>,
     keys: Keys,
     origin: Arc<Origin>,
     /// At a glance, keys that the first records lack are passed over.
     glance: bool,
 }
 
-fn enter(input: &Input, pass: Pass, format: SourceFormat, request: &Request) -> Result<(Text, Framing)> {
-    let mut text = input.text(pass, request)?;
-    let path = request.link().range.first().cloned();
-    Framing::enter(&mut text, format, path.as_deref()).map(|framing| (text, framing))
-}
-
 impl Json {
     pub fn open(input: Input, format: SourceFormat, request: &Request) -> Result<Self> {
-        let (text, framing) = enter(&input, Pass::Early, format, request)?;
         let burst = input.burst(request);
+        let layout =
+            Layout::find(&mut input.text(Pass::Early, request)?, format, request.link(), burst.is_some())?;
+        let layout = Arc::new(layout);
+        let mut text = input.text(Pass::Early, request)?;
+        layout.enter(&mut text)?;
         let wanted =
             [burst, request.glance.then_some(SAMPLE), request.link().limit].into_iter().flatten().min();
-        let keys = Keys::scan(text, framing, wanted.unwrap_or(u64::MAX).max(1), burst.is_some())?;
-        if framing == Framing::InnerArray
+        let keys = Keys::scan(text, &layout, wanted.unwrap_or(u64::MAX).max(1), burst.is_some())?;
+        if matches!(layout.framing, Framing::InnerArray | Framing::Keyed)
             && burst.is_none()
             && wanted.is_none_or(|wanted| keys.records < wanted)
         {
@@ -84,49 +85,33 @@ impl Json {
         };
         let columns = (0..).zip(names).zip(keys.found.values()).map(column).collect();
         let origin = Arc::new(input.origin());
-        let warnings = doubts(&keys, framing).map(|warning| warning.at(origin.place())).into_iter().collect();
-        let parser = Arc::new(Parser { framing, keys, origin, glance: request.glance });
-        Ok(Json {
-            input,
-            format,
-            request: request.clone(),
-            columns,
-            parser,
-            warnings,
-            batches: None,
-            records: 0,
-        })
+        let empty = (keys.records == 0).then(|| Warning::new(Code::Empty, "the file has no records"));
+        let warnings = empty
+            .into_iter()
+            .chain(layout.warning.clone())
+            .map(|warning| warning.at(origin.place()))
+            .collect();
+        let parser = Arc::new(Parser { layout, keys, origin, glance: request.glance });
+        Ok(Json { input, request: request.clone(), columns, parser, warnings, batches: None, records: 0 })
     }
 
     fn start(&self) -> Result<Pipeline<Pieces<RecordEnds>, (Batch, bool)>> {
-        let (text, framing) = enter(&self.input, Pass::Last, self.format, &self.request)?;
+        let (mut text, layout) = (self.input.text(Pass::Last, &self.request)?, &self.parser.layout);
+        layout.enter(&mut text)?;
         let (parser, eager) = (Arc::clone(&self.parser), self.input.burst(&self.request).is_some());
-        Ok(Pipeline::new(Pieces::new(text, RecordEnds::new(framing), eager), eager, move |piece| {
-            parser.parse(&piece)
-        }))
+        Ok(Pipeline::new(
+            Pieces::new(text, RecordEnds::new(layout.framing, layout.shape), eager),
+            eager,
+            move |piece| parser.parse(&piece),
+        ))
     }
-}
-
-fn doubts(keys: &Keys, framing: Framing) -> Option<Warning> {
-    if keys.records == 0 {
-        return Some(Warning::new(Code::Empty, "the file has no records"));
-    }
-    let table = keys.tables.first().filter(|_| framing == Framing::Objects && keys.records == 1)?;
-    let message = format!(
-        "the file is one object, so it is one row; for a row from each item of {table}, set range = {}",
-        quoted(table)
-    );
-    Some(
-        Warning::new(Code::OneObject, message)
-            .settled_by("range", &keys.tables.iter().map(String::as_str).collect::<Vec<_>>()),
-    )
 }
 
 impl Parser {
     /// A piece's rows, and whether they are the last.
     fn parse(&self, piece: &Piece) -> Result<(Batch, bool)> {
         let (mut building, mut values) = (Building::new(&self.origin), vec![None; self.keys.found.len()]);
-        let last = self.framing.walk(
+        let last = self.layout.walk(
             piece,
             &self.origin.label,
             &OnceCell::from(self.keys.likely.clone()),
@@ -149,7 +134,12 @@ impl Parser {
         let members = record.members.as_ref().map_err(not_json)?;
         for (place, (key, value)) in members.iter().enumerate() {
             let column = match key {
-                Key::Likely => place,
+                Key::Likely if place < values.len() => place,
+                Key::Likely => {
+                    let [values, columns] = [(members.len(), "value"), (values.len(), "column")]
+                        .map(|(count, noun)| counted(count as u64, noun));
+                    return Err(format!("the row has {values} but the table has {columns}"));
+                }
                 Key::Other(key)
                     if let Some(column) = key.plain().and_then(|name| self.keys.found.get_index_of(name)) =>
                 {
@@ -214,11 +204,17 @@ impl Source for Json {
             batches.stop();
         }
         // An array is often all on one line, so its records are known by their places in it.
-        if self.parser.framing != Framing::Lines {
+        if self.parser.layout.framing != Framing::Lines {
             batch.numbers = (self.records + 1..).take(batch.rows.len()).collect();
         }
         self.records += batch.rows.len() as u64;
         batch.warnings.append(&mut self.warnings);
         Ok(Some(batch))
+    }
+
+    fn detected(&self) -> Vec<(String, String)> {
+        let path = &self.parser.layout.path;
+        let is_found = !path.is_empty() && self.request.link().range.is_empty();
+        Vec::from_iter(is_found.then(|| ("range".to_owned(), path.join("."))))
     }
 }

@@ -2,11 +2,14 @@
 //!
 //! `formats` gives any format's cells. `resolve` turns a link's ranges into sheets and areas,
 //! `layout` settles each one's header and columns, `walk` visits its rows, `takes` supplies the
-//! metadata columns, `records` makes batches, and `reader` joins the tables.
+//! metadata columns, `records` makes batches, and `reader` joins the tables. `form` reads a link
+//! that takes only single values, which `labelled` finds by the text beside them.
 
 mod cursor;
 mod find;
+mod form;
 mod formats;
+mod labelled;
 mod layout;
 mod overview;
 mod reader;
@@ -17,6 +20,7 @@ mod takes;
 mod walk;
 
 pub use formats::{Name, Properties, Sheet, Table, Value};
+pub use labelled::{CellLabel, Labelled, check_unmoved, has_label};
 pub use overview::{Fit, SheetView, Suggestion, Window, fits};
 
 use std::collections::HashMap;
@@ -77,8 +81,17 @@ impl Workbook {
 
     /// Reads what a link asks of it.
     pub fn read(&self, request: &Request) -> Result<Box<dyn Source>> {
-        let reader = reader::Reader::open(self, request).map_err(|error| error.at(self.place(None)))?;
-        Ok(Box::new(reader))
+        let placed = |error: crate::diagnostic::Error| error.at(self.place(None));
+        let source: Box<dyn Source> = if form::is_form(request.link()) {
+            Box::new(form::Form::open(self, request).map_err(placed)?)
+        } else {
+            Box::new(reader::Reader::open(self, request).map_err(placed)?)
+        };
+        // Among several files, all their sheets are compared at once.
+        if request.files()?.len() == 1 {
+            check_unmoved(&[source.cell_labels()]).into_iter().collect::<Result<()>>()?;
+        }
+        Ok(source)
     }
 
     /// Its sheets, in the order of their tabs.

@@ -22,9 +22,9 @@ const SHOWN_CHARACTERS: usize = 300;
 
 /// A sheet that is open for looking at. Only the rows down to those asked for are read.
 pub struct SheetView {
-    workbook: Workbook,
-    sheet: usize,
-    cursor: Cursor,
+    pub(super) workbook: Workbook,
+    pub(super) sheet: usize,
+    pub(super) cursor: Cursor,
 }
 
 /// Some rows of a sheet.

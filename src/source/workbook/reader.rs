@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use super::Workbook;
 use super::cursor::{Cursor, Follow};
+use super::labelled::{self, CellLabel};
 use super::layout::Layout;
 use super::records::Records;
 use super::resolve::{self, Pick};
-use super::takes::{self, Supplies, Wanted};
+use super::takes::{self, Context, Supplies, Wanted};
 use crate::diagnostic::{Place, Result, Warning};
 use crate::job::Merged;
 use crate::source::joined::{Listed, Places, Table};
@@ -20,6 +21,7 @@ pub struct Reader {
     is_glance: bool,
     follow: Follow,
     wanted: Vec<Wanted>,
+    cell_labels: Vec<CellLabel>,
     table: Table,
     columns: Vec<Column>,
     detected: Vec<(String, String)>,
@@ -41,6 +43,7 @@ impl Reader {
             workbook: workbook.clone(),
             is_glance: request.glance,
             follow: Follow { formulas, merges, cancel: request.cancel.clone() },
+            cell_labels: labelled::of_fixed_cells(workbook, &picks, &wanted, request)?,
             wanted,
             table: Table::default(),
             columns: Vec::new(),
@@ -118,9 +121,10 @@ impl Reader {
         let placed = |error: crate::diagnostic::Error| error.at(workbook.place(Some(sheet)));
         let cursor =
             cursor.map_or_else(|| Cursor::open(workbook, sheet, self.follow.clone()), Ok).map_err(placed)?;
+        let context =
+            Context { workbook, sheet, areas: &[], follow: &self.follow, is_glance: self.is_glance };
         let supplies =
-            Supplies::new(workbook, sheet, &self.wanted, (&layout.columns, &layout.offsets), &self.follow)
-                .map_err(placed)?;
+            Supplies::new(&context, &self.wanted, (&layout.columns, &layout.offsets)).map_err(placed)?;
 
         let metadata: Vec<Column> = self
             .wanted
@@ -169,5 +173,9 @@ impl Source for Reader {
 
     fn detected(&self) -> Vec<(String, String)> {
         self.detected.clone()
+    }
+
+    fn cell_labels(&self) -> &[CellLabel] {
+        &self.cell_labels
     }
 }

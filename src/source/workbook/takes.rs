@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use super::Workbook;
 use super::cursor::{Cursor, Follow};
 use super::formats::{Comments, Hyperlink, Value, boolean};
-use crate::diagnostic::{Code, Result, Warning};
-use crate::job::{CellPart, ColumnPick, ColumnRef, Reading, Take};
-use crate::range::CellRef;
+use super::labelled::{beside, ends_in_colon};
+use crate::diagnostic::{Code, Error, Result, Warning};
+use crate::job::{CellPart, ColumnPick, ColumnRef, LabelSide, Reading, Take};
+use crate::range::{Area, CellRef};
+use crate::source::labels::says;
 use crate::table::{Cell, Column, Kind, name_key};
 use crate::text::{did_you_mean, quoted};
 
@@ -17,12 +19,14 @@ pub struct Wanted {
     take: Take,
     column: Option<ColumnRef>,
     cell: Option<(Option<String>, CellRef)>,
+    label: Option<(String, LabelSide)>,
+    is_optional: bool,
 }
 
 /// Where a metadata column's values come from, on one sheet.
 pub enum Supply {
-    /// The same on every row.
-    Constant(Value),
+    /// The same on every row, with the number format that it has.
+    Constant(Value, Option<String>),
     RowHidden,
     /// Something of the row's cell this far from the left of its block.
     OfCell(CellPart, u32),
@@ -36,19 +40,41 @@ pub fn wanted(link: &Reading) -> Result<Vec<Wanted>> {
     });
     specs
         .map(|(entry, spec)| {
-            Ok(Wanted { entry, take: spec.taken()?, cell: spec.fixed_cell()?, column: spec.column })
+            Ok(Wanted {
+                entry,
+                take: spec.taken()?,
+                cell: spec.fixed_cell()?,
+                label: spec.label.map(|label| (label, spec.side)),
+                is_optional: spec.optional,
+                column: spec.column,
+            })
         })
         .collect()
 }
 
 impl Wanted {
+    fn is_fixed(&self) -> bool {
+        self.cell.is_some() || self.label.is_some()
+    }
+
+    pub fn label(&self) -> Option<&str> {
+        self.label.as_ref().map(|(label, _)| label.as_str())
+    }
+
+    /// The sheet and the address of its `cell`, for the rows of `own_sheet`.
+    pub fn fixed_cell(&self, workbook: &Workbook, own_sheet: usize) -> Result<Option<(usize, CellRef)>> {
+        let Some((sheet, at)) = &self.cell else { return Ok(None) };
+        let sheet = sheet.as_ref().map_or(Ok(own_sheet), |name| workbook.sheet_named(name));
+        Ok(Some((sheet.map_err(|error| error.key(format!("columns.{}.cell", self.entry)))?, *at)))
+    }
+
     pub fn follows_formulas(&self) -> bool {
-        self.take == Take::Cell(CellPart::Formula) && self.cell.is_none()
+        self.take == Take::Cell(CellPart::Formula) && !self.is_fixed()
     }
 
     /// Whether the column that it follows, if any, is among `columns`.
     pub fn fits(&self, columns: &[Column]) -> bool {
-        self.cell.is_some() || !matches!(self.take, Take::Cell(_)) || self.position(columns).is_some()
+        self.is_fixed() || !matches!(self.take, Take::Cell(_)) || self.position(columns).is_some()
     }
 
     fn position(&self, columns: &[Column]) -> Option<usize> {
@@ -62,12 +88,13 @@ impl Wanted {
 
     /// Its column in a source.
     pub fn as_column(&self, supply: &Supply) -> Column {
-        let kind = match supply {
-            Supply::Constant(value) => value.cell().kind,
-            Supply::RowHidden => Kind::Boolean,
-            Supply::OfCell(..) => Kind::Text,
+        let (kind, format) = match supply {
+            Supply::Constant(value, format) => (value.cell().kind, format.clone()),
+            Supply::RowHidden => (Kind::Boolean, None),
+            Supply::OfCell(..) => (Kind::Text, None),
         };
-        Column { take: Some(self.entry), ..Column::new(format!("{} ({})", self.take, self.entry + 1), kind) }
+        let name = format!("{} ({})", self.take, self.entry + 1);
+        Column { take: Some(self.entry), format, ..Column::new(name, kind) }
     }
 }
 
@@ -132,32 +159,37 @@ pub struct Supplies {
     sheet_is_hidden: bool,
 }
 
+/// The sheet that metadata is read for.
+pub struct Context<'a> {
+    pub workbook: &'a Workbook,
+    pub sheet: usize,
+    /// The cells that labels are looked for in; none for the whole sheet.
+    pub areas: &'a [Area],
+    pub follow: &'a Follow,
+    pub is_glance: bool,
+}
+
 impl Supplies {
-    /// `columns` and `offsets` are those of the table on `sheet`.
-    pub fn new(
-        workbook: &Workbook,
-        sheet: usize,
-        wanted: &[Wanted],
-        table: (&[Column], &[u32]),
-        follow: &Follow,
-    ) -> Result<Self> {
+    /// `table` has the columns of the table on the sheet, and their offsets.
+    pub fn new(context: &Context, wanted: &[Wanted], table: (&[Column], &[u32])) -> Result<Self> {
+        let Context { workbook, sheet, .. } = *context;
         let mut constants = Constants {
-            workbook,
-            sheet,
+            context,
             wanted,
-            follow,
+            labelled: labelled_cells(context, wanted)?,
             properties: None,
             visited: None,
             warnings: Vec::new(),
         };
         let supply = |one: &Wanted| {
-            Ok(match (&one.take, &one.cell) {
-                (Take::RowHidden, _) => Supply::RowHidden,
-                (Take::Cell(part), None) => match one.position(table.0) {
+            Ok(match &one.take {
+                Take::RowHidden => Supply::RowHidden,
+                Take::Cell(part) if one.is_fixed() => constants.of_fixed_cell(one, *part)?,
+                Take::Cell(part) => match one.position(table.0) {
                     Some(index) => Supply::OfCell(*part, table.1[index]),
-                    None => Supply::Constant(Value::default()),
+                    None => Supply::Constant(Value::default(), None),
                 },
-                _ => Supply::Constant(constants.value(one)?),
+                _ => Supply::Constant(constants.value(&one.take)?, None),
             })
         };
         let supplies: Vec<Supply> = wanted.iter().map(supply).collect::<Result<_>>()?;
@@ -176,19 +208,51 @@ impl Supplies {
     /// The metadata cells of a row whose block starts at `left`.
     pub fn cells<'a>(&'a self, row: u32, left: u32, cursor: &'a Cursor) -> impl Iterator<Item = Cell<'a>> {
         self.supplies.iter().map(move |supply| match supply {
-            Supply::Constant(value) => value.cell(),
+            Supply::Constant(value, _) => value.cell(),
             Supply::RowHidden => boolean(self.sheet_is_hidden || cursor.hidden_rows().contains(row)),
             Supply::OfCell(part, offset) => self.notes.part(*part, CellRef::new(row, left + offset), cursor),
         })
     }
 }
 
+/// The cell beside each label, by its entry. An optional label that is missing has none.
+fn labelled_cells(context: &Context, wanted: &[Wanted]) -> Result<HashMap<usize, CellRef>> {
+    let labels: Vec<&str> = wanted.iter().filter_map(Wanted::label).collect();
+    let mut cells = HashMap::new();
+    if labels.is_empty() {
+        return Ok(cells);
+    }
+    let mut view = context.workbook.view(context.sheet, &context.follow.cancel)?;
+    let places = view.find(&labels, context.areas, context.is_glance)?;
+    let extras = context.workbook.extras(context.sheet)?;
+    let with_labels = wanted.iter().filter_map(|one| Some((one, one.label.as_ref()?)));
+    for ((one, (label, side)), places) in with_labels.zip(places) {
+        let error = match places[..] {
+            [at] => {
+                cells.insert(one.entry, beside(at, *side, &extras.merges));
+                continue;
+            }
+            [] if one.is_optional => continue,
+            [] => Error::failed(format!("no cell has the label {}", quoted(label)))
+                .hint("a label is a cell's whole text; if it may be missing, add optional = true"),
+            [first, second, ..] => Error::failed(format!(
+                "the label {} is there twice, in {first} and {second}",
+                quoted(label)
+            ))
+            .hint(
+                "use a label that is there once, or on a form set range to the part that has the right one",
+            ),
+        };
+        return Err(error.key(format!("columns.{}.label", one.entry)));
+    }
+    Ok(cells)
+}
+
 /// Looks up the values that are the same on every row, reading each part once.
 struct Constants<'a> {
-    workbook: &'a Workbook,
-    sheet: usize,
+    context: &'a Context<'a>,
     wanted: &'a [Wanted],
-    follow: &'a Follow,
+    labelled: HashMap<usize, CellRef>,
     properties: Option<super::Properties>,
     /// The sheet that fixed cells were last read on.
     visited: Option<(usize, Cursor, Notes)>,
@@ -196,32 +260,21 @@ struct Constants<'a> {
 }
 
 impl Constants<'_> {
-    fn value(&mut self, wanted: &Wanted) -> Result<Value> {
-        Ok(match (&wanted.take, &wanted.cell) {
-            (Take::Document(property), _) => {
+    fn value(&mut self, take: &Take) -> Result<Value> {
+        let Context { workbook, sheet, .. } = *self.context;
+        Ok(match take {
+            Take::Document(property) => {
                 self.properties()?.built_in.get(property).cloned().unwrap_or_default()
             }
-            (Take::Custom(name), _) => self.custom(name)?,
-            (Take::PageHeader(side), _) => {
-                Value::text(&self.workbook.extras(self.sheet)?.header[*side as usize])
-            }
-            (Take::PageFooter(side), _) => {
-                Value::text(&self.workbook.extras(self.sheet)?.footer[*side as usize])
-            }
-            (Take::Cell(part), Some((sheet, at))) => {
-                let sheet = sheet.as_ref().map_or(Ok(self.sheet), |name| self.workbook.sheet_named(name));
-                self.of_cell(
-                    *part,
-                    sheet.map_err(|error| error.key(format!("columns.{}.cell", wanted.entry)))?,
-                    *at,
-                )?
-            }
+            Take::Custom(name) => self.custom(name)?,
+            Take::PageHeader(side) => Value::text(&workbook.extras(sheet)?.header[*side as usize]),
+            Take::PageFooter(side) => Value::text(&workbook.extras(sheet)?.footer[*side as usize]),
             _ => Value::default(),
         })
     }
 
     fn properties(&mut self) -> Result<&super::Properties> {
-        let properties = self.properties.take().map_or_else(|| self.workbook.properties(), Ok)?;
+        let properties = self.properties.take().map_or_else(|| self.context.workbook.properties(), Ok)?;
         Ok(self.properties.insert(properties))
     }
 
@@ -236,41 +289,50 @@ impl Constants<'_> {
         Ok(Value::default())
     }
 
-    fn of_cell(&mut self, part: CellPart, sheet: usize, at: CellRef) -> Result<Value> {
+    fn of_fixed_cell(&mut self, wanted: &Wanted, part: CellPart) -> Result<Supply> {
+        let Context { workbook, sheet, .. } = *self.context;
+        let by_label = self.labelled.get(&wanted.entry).map(|&at| (sheet, at));
+        let Some((sheet, at)) = wanted.fixed_cell(workbook, sheet)?.or(by_label) else {
+            return Ok(Supply::Constant(Value::default(), None));
+        };
         let (_, cursor, notes) = match &mut self.visited {
             Some(visited) if visited.0 == sheet => visited,
             visited => {
-                let fixed = self.wanted.iter().filter(|wanted| wanted.cell.is_some());
+                let fixed = self.wanted.iter().filter(|wanted| wanted.is_fixed());
                 let parts = fixed
                     .filter_map(|wanted| if let Take::Cell(part) = wanted.take { Some(part) } else { None });
-                let follow = Follow {
-                    formulas: parts.clone().any(|part| part == CellPart::Formula),
-                    ..self.follow.clone()
-                };
+                let formulas = parts.clone().any(|part| part == CellPart::Formula);
+                let follow = Follow { formulas, ..self.context.follow.clone() };
                 visited.insert((
                     sheet,
-                    Cursor::open(self.workbook, sheet, follow)?,
-                    Notes::read(self.workbook, sheet, parts)?,
+                    Cursor::open(workbook, sheet, follow)?,
+                    Notes::read(workbook, sheet, parts)?,
                 ))
             }
         };
         cursor.seek(at.row)?;
-        let value = notes.part(part, at, cursor);
-        let is_stored = cursor
-            .line()
-            .is_some_and(|line| line.row == at.row && line.columns().any(|column| column == at.column));
-        match value.kind {
-            Kind::Empty if part == CellPart::Value && is_stored => {
-                self.warnings.push(Warning::new(
-                    Code::NoResult,
-                    format!("{at} is a formula with no saved result, and so is empty"),
-                ));
-            }
-            Kind::Error => self
-                .warnings
-                .push(Warning::new(Code::ErrorCell, format!("{at} holds the error {}", value.text))),
-            _ => {}
+        let text = cursor.value(at).text;
+        let is_next_label = ends_in_colon(text)
+            || self.wanted.iter().filter_map(Wanted::label).any(|label| says(text, label));
+        if by_label.is_some() && is_next_label {
+            return Ok(Supply::Constant(Value::default(), None));
         }
-        Ok(value.into())
+        let value = notes.part(part, at, cursor);
+        let line = cursor
+            .line()
+            .filter(|line| line.row == at.row && line.columns().any(|column| column == at.column));
+        let remark = match value.kind {
+            Kind::Empty if part == CellPart::Value && line.is_some() => {
+                Some((Code::NoResult, "is a formula with no saved result, and so is empty".to_owned()))
+            }
+            Kind::Error => Some((Code::ErrorCell, format!("holds the error {}", value.text))),
+            _ => None,
+        };
+        self.warnings.extend(remark.map(|(code, remark)| Warning::new(code, format!("{at} {remark}"))));
+        let style = line
+            .filter(|_| part == CellPart::Value && value.kind.is_numeric())
+            .map(|line| line.style(at.column));
+        let format = style.and_then(|style| cursor.styles().number_format(style));
+        Ok(Supply::Constant(value.into(), format.map(str::to_owned)))
     }
 }

@@ -18,7 +18,8 @@ fn cells(app: &App, line: &Line, table: Option<&Table>) -> [String; 4] {
     let (spec, column) = (&line.spec, table.zip(line.source).map(|(table, source)| &table.columns()[source]));
     let renamed =
         column.map(|column| column.name.clone()).filter(|source| name_key(source) != name_key(&line.name));
-    let from = spec.lookup.clone().or(spec.take.clone()).or(spec.cell.clone()).or(renamed);
+    let from =
+        spec.lookup.clone().or(spec.take.clone()).or(spec.cell.clone()).or(spec.label.clone()).or(renamed);
     let detected = column.map(|column| detected_kind(app, app.design.section.link, column));
     let kind = spec.kind.map(Kind::from).or(detected).map_or("", Kind::name);
     [line.name.clone(), from.unwrap_or_default(), kind.to_owned(), spec.format.clone().unwrap_or_default()]
