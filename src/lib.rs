@@ -28,6 +28,7 @@ mod parallel;
 mod report;
 mod route;
 mod spill;
+mod step;
 mod text;
 
 // Reachable for this project's own tests, fuzz targets and pictures. They may change in any release.

@@ -66,6 +66,11 @@ impl<T: Send + 'static> Ordered<T> {
         self.queue.len() >= (rayon::current_num_threads() * 2 + 2).min(32)
     }
 
+    /// Whether no task is queued.
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
     /// Waits for the oldest result.
     pub fn pop(&mut self) -> Option<T> {
         let (slot, receiver) = self.queue.pop_front()?;

@@ -106,6 +106,7 @@ impl Code {
     /// Whether it still matters once the type of its column is declared.
     pub fn holds_for_any_type(&self) -> bool {
         matches!(self, Code::Drift | Code::UnitDrift | Code::ShortYear)
+            || matches!(self, Code::ErrorCell | Code::NoResult | Code::Uncalculated | Code::Untypable)
     }
 }
 

@@ -3,19 +3,19 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
+use super::Reject;
 use super::files::Outlet;
 use super::links::{self, Links};
-use super::reading::{Needs, Part, Purpose, Stream};
+use super::reading::{Needs, Purpose, RoutedBatch, Stream};
 use super::router::{Layout, Router, Sink};
-use super::{Reject, SPOOL_BUDGET};
 use crate::diagnostic::{Cause, Error, Result, Warning};
-use crate::job::{Job, Resolved};
+use crate::job::{Job, Resolved, Shaping};
 use crate::parallel::Cancel;
 use crate::route::naming::Series;
-use crate::source::Origin;
-use crate::spill::Spool;
+use crate::step::Origins;
+
 use crate::store::Destination;
-use crate::table::{Column, Rows};
+use crate::table::{Column, RowPlace, Rows};
 
 /// The most rows on a page.
 const PAGE_ROWS: usize = 2000;
@@ -36,17 +36,17 @@ pub enum Scope {
     },
 }
 
-/// Some rows from one origin.
+/// Some rows to look at.
 #[derive(Clone, Debug, Default)]
 pub struct Page {
     /// Their columns.
     pub columns: Arc<[Column]>,
     /// The rows.
     pub rows: Rows,
-    /// Each row's number in its origin.
-    pub numbers: Vec<u64>,
+    /// Each row's place, among `origins`.
+    pub places: Vec<RowPlace>,
     /// Where they came from.
-    pub origin: Arc<Origin>,
+    pub origins: Origins,
     /// Each row's wave, from 1.
     pub waves: Vec<u64>,
     /// What was detected of the source, as job keys and values.
@@ -65,8 +65,14 @@ pub fn browse(
     show: &mut dyn FnMut(Page) -> ControlFlow<()>,
 ) -> Result<()> {
     let purpose = Purpose { as_it_is: matches!(scope, Scope::Source(_)), ..Purpose::default() };
-    let needs = Needs { purpose, rows: true, recording: false, spool: Spool::new(SPOOL_BUDGET) };
-    let mut pager = Pager { page: Page::default(), show, shown: false, is_stopped: false, wanted: None };
+    let needs = Needs::new(purpose, true);
+    let mut pager = Pager {
+        page: Page { origins: needs.origins.clone(), ..Page::default() },
+        show,
+        shown: false,
+        is_stopped: false,
+        wanted: None,
+    };
     let browsed = match scope {
         Scope::Source(link) | Scope::Link(link) => {
             let job =
@@ -88,7 +94,10 @@ pub fn browse(
 
 fn without_columns(job: &Job, link: usize) -> Resolved {
     let mut job = job.resolve();
-    job.links[link].reading.columns.clear();
+    let link = &mut job.links[link];
+    link.reading.columns.clear();
+    link.reading.propagate = false;
+    link.shaping = Shaping { array_field: link.shaping.array_field.take(), ..Shaping::default() };
     job
 }
 
@@ -129,8 +138,8 @@ impl Pager<'_> {
     }
 
     fn report(&mut self, stream: &Stream) {
-        self.page.warnings.clone_from(&stream.account.warnings);
-        self.page.rejects.clone_from(&stream.account.rejects);
+        self.page.warnings.clone_from(&stream.stats.warnings);
+        self.page.rejects.clone_from(&stream.stats.rejects);
     }
 
     fn sheet(&mut self, job: &Arc<Resolved>, needs: &Needs, cancel: &Cancel) -> Result<()> {
@@ -140,13 +149,9 @@ impl Pager<'_> {
         Router::new(job, streams, outlet, &needs.spool, cancel)?.route(self)
     }
 
-    fn add(&mut self, part: &Part, rows: Range<usize>, wave: u64) -> Result<()> {
-        if !Arc::ptr_eq(&self.page.origin, &part.origin) {
-            self.turn(false)?;
-            self.page.origin = Arc::clone(&part.origin);
-        }
-        self.page.rows.extend(&part.rows, rows.clone());
-        self.page.numbers.extend(rows.map(|row| part.numbers.get(row).copied().unwrap_or_default()));
+    fn add(&mut self, part: &RoutedBatch, rows: Range<usize>, wave: u64) -> Result<()> {
+        self.page.rows.extend(&part.batch.rows, rows.clone());
+        self.page.places.extend(rows.map(|row| part.batch.places.get(row).copied().unwrap_or_default()));
         self.page.waves.resize(self.page.rows.len(), wave);
         if self.page.rows.len() >= PAGE_ROWS { self.turn(false) } else { Ok(()) }
     }
@@ -157,13 +162,13 @@ impl Pager<'_> {
         if self.page.rows.is_empty() && !(is_last && has_news) {
             return Ok(());
         }
-        let (rows, numbers, waves) = (
+        let (rows, places, waves) = (
             std::mem::take(&mut self.page.rows),
-            std::mem::take(&mut self.page.numbers),
+            std::mem::take(&mut self.page.places),
             std::mem::take(&mut self.page.waves),
         );
         self.shown = true;
-        self.is_stopped = (self.show)(Page { rows, numbers, waves, ..self.page.clone() }).is_break();
+        self.is_stopped = (self.show)(Page { rows, places, waves, ..self.page.clone() }).is_break();
         if self.is_stopped { Err(Error::cancelled()) } else { Ok(()) }
     }
 
@@ -181,7 +186,13 @@ impl Pager<'_> {
 }
 
 impl Sink for Pager<'_> {
-    fn rows(&mut self, layout: &mut Layout, sheet: usize, part: &Part, rows: Range<usize>) -> Result<()> {
+    fn rows(
+        &mut self,
+        layout: &mut Layout,
+        sheet: usize,
+        part: &RoutedBatch,
+        rows: Range<usize>,
+    ) -> Result<()> {
         if self.is_wanted(layout, sheet) { self.add(part, rows, layout.placer.wave()) } else { Ok(()) }
     }
 

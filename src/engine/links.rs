@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::reading::{Lookups, Needs, Recording, Stream};
+use super::reading::{Needs, Recording, Stream};
 use crate::diagnostic::Result;
 use crate::job::{self, Job, Resolved};
 use crate::output;
 use crate::parallel::Cancel;
 use crate::source::Request;
+use crate::step::Context;
 use crate::store::Entry;
 
 /// The job, if it passes its checks.
@@ -33,14 +34,20 @@ pub struct Links<'a> {
     needs: &'a Needs,
     /// For each link, a recording to use in place of its source.
     recorded: Vec<Option<Arc<Recording>>>,
-    lookups: Lookups,
+    context: Context,
     streams: Vec<Option<Stream>>,
 }
 
 impl<'a> Links<'a> {
     pub fn new(requests: Vec<Request>, needs: &'a Needs, recorded: Vec<Option<Arc<Recording>>>) -> Self {
         let streams = requests.iter().map(|_| None).collect();
-        Links { requests, needs, recorded, lookups: Lookups::new(), streams }
+        Links {
+            requests,
+            needs,
+            recorded,
+            context: Context { origins: needs.origins.clone(), ..Context::default() },
+            streams,
+        }
     }
 
     /// Every link, in the job's order.
@@ -57,20 +64,18 @@ impl<'a> Links<'a> {
 
     fn stream(&mut self, index: usize) -> Result<Stream> {
         let request = self.requests[index].clone();
-        if !self.needs.purpose.as_it_is {
-            for &table in request.job.links[index].shaping.lookups.values() {
-                self.open(table)?;
-            }
+        for &table in request.job.links[index].shaping.lookups.values() {
+            self.open(table)?;
         }
-        Stream::open(request, self.needs, &self.lookups, self.recorded.get(index).cloned().flatten())
+        Stream::open(request, self.needs, &self.context, self.recorded.get(index).cloned().flatten())
     }
 
     fn open(&mut self, index: usize) -> Result<()> {
         if self.streams[index].is_none() {
             let mut stream = self.stream(index)?;
             let link = &self.requests[index].job.links[index];
-            if link.shaping.key.is_some() {
-                self.lookups.insert(link.name.clone(), stream.read_lookup(link.is_written())?);
+            if let Some(key) = &link.shaping.key {
+                self.context.lookups.insert(link.name.clone(), stream.read_lookup(key, link.is_written())?);
             }
             self.streams[index] = Some(stream);
         }

@@ -8,13 +8,13 @@ use super::files::Outlet;
 use super::links::{self, Links};
 use super::reading::{Needs, Purpose, Recording};
 use super::router::{Router, Sink};
-use super::{Options, Plan, SPOOL_BUDGET};
+use super::{Options, Plan};
 use crate::diagnostic::Result;
 use crate::job::{Job, digest};
 use crate::parallel::Cancel;
 use crate::route::naming::Series;
 use crate::source::Request;
-use crate::spill::Spool;
+use crate::step::Origins;
 use crate::store::{self, Destination};
 
 /// The recordings kept beyond those of the job at hand, so that undoing an edit reads nothing.
@@ -24,7 +24,11 @@ const ESTIMATE_EVERY: Duration = Duration::from_millis(150);
 
 /// What a run of `job` would write. Writes no output.
 pub fn plan(job: &Job, options: &Options) -> Result<Plan> {
-    Planner { recordings: None }.plan_with(job, options, &mut Estimates { show: None, next: Instant::now() })
+    Planner { recordings: None, ..Planner::default() }.plan_with(
+        job,
+        options,
+        &mut Estimates { show: None, next: Instant::now() },
+    )
 }
 
 /// Plans a job again and again as it is edited. A link is read again only if its source, or how it
@@ -32,11 +36,13 @@ pub fn plan(job: &Job, options: &Options) -> Result<Plan> {
 pub struct Planner {
     /// Each under its link's description, the latest first.
     recordings: Option<VecDeque<(String, Arc<Recording>)>>,
+    /// Where the rows of the recorded tables came from.
+    origins: Origins,
 }
 
 impl Default for Planner {
     fn default() -> Self {
-        Planner { recordings: Some(VecDeque::new()) }
+        Planner { recordings: Some(VecDeque::new()), origins: Origins::default() }
     }
 }
 
@@ -73,10 +79,9 @@ impl Planner {
             (0..job.links.len()).map(|link| description(&requests, link)).collect::<Result<_>>()?;
         let purpose = Purpose { refresh: options.refresh, ..Purpose::default() };
         let needs = Needs {
-            purpose,
-            rows: false,
             recording: self.recordings.is_some(),
-            spool: Spool::new(SPOOL_BUDGET),
+            origins: self.origins.clone(),
+            ..Needs::new(purpose, false)
         };
         let recorded = descriptions.iter().map(|description| self.recall(description)).collect();
         let streams = Links::new(requests, &needs, recorded).all()?;

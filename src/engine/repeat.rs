@@ -1,13 +1,12 @@
 //! The rows of a repeated link, which go into every workbook of the partitions that they match.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use super::reading::{Part, Stream};
+use super::reading::{RoutedBatch, Stream};
 use crate::diagnostic::{Error, Result};
-use crate::source::Origin;
+
 use crate::spill::{Spool, Stored};
-use crate::table::{EXCEL_ROWS, Rows};
+use crate::table::{Batch, EXCEL_ROWS};
 use crate::text::grouped;
 
 const CHUNK_WEIGHT: usize = 64 << 10;
@@ -17,7 +16,7 @@ const CHUNK_WEIGHT: usize = 64 << 10;
 pub struct Group {
     pub records: u64,
     stored: Vec<Stored>,
-    last: Rows,
+    last: Batch,
 }
 
 /// A repeated link.
@@ -42,11 +41,11 @@ impl Repeated {
                     ));
                     return Err(error.hint("remove repeat, or give the link fewer rows").in_link(link));
                 }
-                if !stream.part().rows.is_empty() {
-                    group.last.extend(&stream.part().rows, rows.clone());
+                if !stream.part().batch.is_empty() {
+                    group.last.extend(&stream.part().batch, rows.clone());
                 }
-                if group.last.weight() > CHUNK_WEIGHT {
-                    group.stored.push(spool.put_rows(&std::mem::take(&mut group.last))?);
+                if group.last.rows.weight() > CHUNK_WEIGHT {
+                    group.stored.push(spool.put_batch(&std::mem::take(&mut group.last))?);
                 }
                 stream.advance(rows.len());
             }
@@ -63,8 +62,8 @@ impl Repeated {
 
 impl Group {
     /// Its rows, a part at a time.
-    pub fn parts(&self) -> impl Iterator<Item = Result<Part>> {
-        let rows = self.stored.iter().map(Stored::rows).chain([Ok(self.last.clone())]);
-        rows.map(|rows| Ok(Part { rows: rows?, origin: Arc::<Origin>::default(), ..Part::default() }))
+    pub fn parts(&self) -> impl Iterator<Item = Result<RoutedBatch>> {
+        let batches = self.stored.iter().map(Stored::batch).chain([Ok(self.last.clone())]);
+        batches.map(|batch| Ok(RoutedBatch { batch: batch?, ..RoutedBatch::default() }))
     }
 }

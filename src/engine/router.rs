@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::files::{Files, Outlet};
-use super::reading::{Part, Route, Stream, merge_warning};
+use super::reading::{Route, RoutedBatch, Stream, merge_warning};
 use super::repeat::Repeated;
 use super::schedule::Schedule;
 use super::summary::row_size;
@@ -26,7 +26,13 @@ const TICK: Duration = Duration::from_millis(50);
 /// What is done with placed rows. A plan does nothing with them.
 pub trait Sink {
     /// Takes some of a part's rows for a sheet.
-    fn rows(&mut self, _layout: &mut Layout, _sheet: usize, _part: &Part, _rows: Range<usize>) -> Result<()> {
+    fn rows(
+        &mut self,
+        _layout: &mut Layout,
+        _sheet: usize,
+        _part: &RoutedBatch,
+        _rows: Range<usize>,
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -110,7 +116,7 @@ impl Router {
             let table = Table {
                 columns: stream.opened.columns.clone(),
                 sample: stream.sample.clone(),
-                ..Table::default()
+                profile: Arc::clone(&stream.opened.learnt),
             };
             tables.push(if link.is_written() { table } else { Table::default() });
             links.push(LinkRule {
@@ -166,9 +172,7 @@ impl Router {
             }
             self.place_wave(&mut links, sink)?;
         }
-        for (stream, table) in self.streams.iter_mut().zip(self.layout.tables.iter()) {
-            table.profile.get_or_init(|| stream.profile.take().unwrap_or_default());
-        }
+
         if self.layout.placer.wave() == 0 {
             let result =
                 if self.layout.files.appends() { "no row is added" } else { "the output holds only headers" };
@@ -273,7 +277,7 @@ impl Router {
             self.layout.placer.repeat(sheet, group.records);
             for part in group.parts() {
                 let part = part?;
-                sink.rows(&mut self.layout, sheet, &part, 0..part.rows.len())?;
+                sink.rows(&mut self.layout, sheet, &part, 0..part.batch.rows.len())?;
             }
         }
         Ok(())

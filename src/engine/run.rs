@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use super::files::Outlet;
 use super::links::{self, Links};
-use super::reading::{Account, Needs, Purpose};
+use super::reading::{LinkStats, Needs, Purpose};
 use super::router::Router;
 use super::writing::{Duty, Writing};
-use super::{Options, Plan, Progress, SPOOL_BUDGET, Stage, fingerprint};
+use super::{Options, Plan, Progress, Stage, fingerprint};
 use crate::diagnostic::{Cause, Code, Error, Result, Warning};
 use crate::job::{IfExists, Job, Resolved, SourceKind};
 use crate::route::naming::Series;
 use crate::source::Request;
-use crate::spill::Spool;
+
 use crate::store::{self, Begin, Destination, Entry, Transaction};
 use crate::text::counted;
 use crate::work_area;
@@ -59,7 +59,7 @@ fn write_and_publish(
     }
     let destination = Destination::new(job, series.root())?;
     let purpose = Purpose { refresh: options.refresh, resume: options.resume, ..Purpose::default() };
-    let needs = Needs { purpose, rows: true, recording: false, spool: Spool::new(SPOOL_BUDGET) };
+    let needs = Needs::new(purpose, true);
     let streams = Links::new(requests.to_vec(), &needs, Vec::new()).all()?;
     let readings: Vec<Option<u64>> = streams.iter().map(|stream| stream.opened.reading).collect();
     let begin = || {
@@ -169,10 +169,10 @@ fn write_rejects(
     staged.hold();
     let started = match existing {
         Some(entry) => io::copy(&mut entry.open()?, &mut staged).map(drop),
-        None => staged.write_all(Account::REJECTS_HEADER.as_bytes()),
+        None => staged.write_all(LinkStats::REJECTS_HEADER.as_bytes()),
     };
     started
-        .and_then(|()| router.streams.iter().try_for_each(|stream| stream.account.write_rejects(&mut staged)))
+        .and_then(|()| router.streams.iter().try_for_each(|stream| stream.stats.write_rejects(&mut staged)))
         .map_err(|error| Error::io("write", path, &error))?;
     staged.finish().map(drop)
 }

@@ -73,7 +73,7 @@ fn conflict(step: &InStep, group: &[usize], keys: &[Option<&str>], streams: &[St
         return Ok(());
     };
     let other = step.link_with_later(key, keys)?.unwrap_or(member);
-    let name = |member: usize| &streams[group[member]].account.totals.name;
+    let name = |member: usize| &streams[group[member]].stats.totals.name;
     let (key, first) = (quoted(key), quoted(keys[other].unwrap_or_default()));
     Err(Error::failed(format!(
         "the links' keys are in conflicting orders: {} is at {key}, but {} has {first} before {key}",

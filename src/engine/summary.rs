@@ -59,7 +59,7 @@ impl Router {
                 });
             }
         }
-        let accounts = || self.streams.iter().map(|stream| &stream.account);
+        let accounts = || self.streams.iter().map(|stream| &stream.stats);
         let excel_rows = u64::from(EXCEL_ROWS) - u64::from(output.has_header());
         let mut plan = Plan {
             files,

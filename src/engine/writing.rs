@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::reading::{Part, Stream};
+use super::reading::{RoutedBatch, Stream};
 use super::router::{Layout, Router, Sink};
 use super::summary::shard_of;
 use super::{EventKind, FileProgress, Progress};
@@ -134,7 +134,7 @@ impl<'a> Writing<'a> {
 
     fn announce(&mut self, router: &Router) {
         for (stream, (warnings, rejects)) in router.streams.iter().zip(&mut self.announced) {
-            let account = &stream.account;
+            let account = &stream.stats;
             for warning in &account.warnings[std::mem::replace(warnings, account.warnings.len())..] {
                 self.progress.event(EventKind::Warning, warning.to_string());
             }
@@ -148,7 +148,13 @@ impl<'a> Writing<'a> {
 
 impl Sink for Writing<'_> {
     #[inline]
-    fn rows(&mut self, layout: &mut Layout, sheet: usize, part: &Part, rows: Range<usize>) -> Result<()> {
+    fn rows(
+        &mut self,
+        layout: &mut Layout,
+        sheet: usize,
+        part: &RoutedBatch,
+        rows: Range<usize>,
+    ) -> Result<()> {
         if !self.writer.is_open(sheet) {
             let book = layout.placer.sheets()[sheet].book;
             self.meet(layout, book)?;
@@ -156,7 +162,7 @@ impl Sink for Writing<'_> {
             let placed = &layout.placer.sheets()[sheet];
             self.writer.open(book, target, sheet, target.shell.encoder(placed.link, &placed.name)?)?;
         }
-        self.writer.push(sheet, &part.rows, rows)
+        self.writer.push(sheet, &part.batch.rows, rows)
     }
 
     fn close(&mut self, layout: &mut Layout, book: usize) -> Result<()> {

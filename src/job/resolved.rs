@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::*;
+use crate::table::name_key;
 
 /// A job with nothing left to work out.
 #[derive(Clone, Debug, Serialize)]
@@ -333,7 +334,28 @@ impl ResolvedLink {
     }
 }
 
+impl Shaping {
+    /// The columns that mark its waves, or name its folders and sheets.
+    pub fn marking_columns(&self) -> impl Iterator<Item = &str> {
+        let watched = self.waves.iter().map(|(column, _)| column);
+        watched.chain(&self.sheet_field).chain(&self.partition_by).map(String::as_str)
+    }
+}
+
 impl Reading {
+    /// The source's name for the column that `columns` calls `name`.
+    pub fn source_name<'a>(&'a self, name: &'a str) -> &'a str {
+        for pick in &self.columns {
+            if let ColumnPick::One(spec) = pick
+                && spec.name.as_deref().is_some_and(|listed| name_key(listed) == name_key(name))
+                && let Some(ColumnRef::Name(source)) = &spec.column
+            {
+                return source;
+            }
+        }
+        name
+    }
+
     /// How many rows the source's header has.
     pub fn header_rows(&self) -> u32 {
         self.header.map_or(1, Header::rows)

@@ -5,6 +5,7 @@
 
 mod encrypted;
 pub mod excel;
+mod limits;
 pub mod parquet;
 mod parquet_shell;
 mod template;
@@ -12,14 +13,15 @@ pub mod text;
 mod writer;
 mod xlsx;
 
-pub use template::{Epoch, entry as template_entry};
+pub use limits::{Learnt, limits};
+pub use template::entry as template_entry;
 pub use writer::{Target, Writer};
 
 use std::io::Write;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use self::encrypted::Password;
-use self::template::{Role, UserWorkbook};
+use self::template::{Epoch, Role, UserWorkbook};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::job::{OutputFormat, Properties, Resolved, Scalar};
 use crate::route::naming::{LABEL_PROPERTY, LabelledSheet};
@@ -36,7 +38,7 @@ pub struct Table {
     /// Its first rows, to fit widths and formats to.
     pub sample: Rows,
     /// What all of its values are like. It is set, for Parquet, when the last row has been read.
-    pub profile: OnceLock<parquet::Profile>,
+    pub profile: Learnt,
 }
 
 /// Everything in a file but its rows. Links are known by their index in the job.

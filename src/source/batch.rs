@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Place, Warning};
+use crate::diagnostic::{Code, Place, Warning};
 use crate::store::Entry;
 use crate::table::{Kind, Rows};
 use crate::typing::Spelling;
@@ -20,8 +20,6 @@ pub struct Batch {
     pub origin: Arc<Origin>,
     /// What cannot be written, by row. Such a row stays in `rows`, because its wave marker counts.
     pub faults: Vec<Fault>,
-    /// The rows that stand for no record, and are there only for their wave markers.
-    pub stand_ins: Vec<usize>,
     /// Cells that users should hear about, by row. The engine counts those that are written.
     pub remarks: Vec<Remark>,
     /// Anything else that users should hear about.
@@ -31,6 +29,20 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Appends the stored form of all but its origin, which many batches share.
+    pub fn write_to(&self, out: &mut Vec<u8>) {
+        self.rows.write_numbered(self.numbers.iter().copied(), out);
+        let notes = (&self.faults, &self.remarks, &self.warnings, self.consumed);
+        serde_json::to_writer(out, &notes).expect("notes have only text keys");
+    }
+
+    /// The reverse of [`Batch::write_to`]; `None` if the bytes are damaged.
+    pub fn read_from(mut bytes: &[u8], origin: Arc<Origin>) -> Option<Batch> {
+        let (rows, numbers) = Rows::read_numbered(&mut bytes)?;
+        let (faults, remarks, warnings, consumed) = serde_json::from_slice(bytes).ok()?;
+        Some(Batch { rows, numbers, origin, faults, remarks, warnings, consumed })
+    }
+
     /// Changes its origin. `last` is the previous batch's, so that one origin stays one `Arc`.
     pub(super) fn revise_origin(&mut self, last: &mut Arc<Origin>, revise: impl FnOnce(&mut Origin)) {
         revise(Arc::make_mut(&mut self.origin));
@@ -104,16 +116,6 @@ pub struct Fault {
     pub hint: Option<String>,
 }
 
-impl Fault {
-    /// The same fault, with no value and with nothing between the quotes of its reason.
-    pub fn without_values(mut self) -> Fault {
-        if let Some((first, last)) = self.reason.find('"').zip(self.reason.rfind('"')) {
-            self.reason.replace_range(first..=last, "\"…\"");
-        }
-        Fault { value: String::new(), ..self }
-    }
-}
-
 /// A cell that users should hear about.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Remark {
@@ -138,4 +140,47 @@ pub enum Concern {
     Uncalculated,
     /// No type holds it exactly (NaN, binary data, a far-off date), so it is text.
     Untypable,
+}
+
+impl Concern {
+    /// The code of its warning.
+    pub fn code(self) -> Code {
+        match self {
+            Concern::Misfit(_) => Code::Misfit,
+            Concern::ErrorCell => Code::ErrorCell,
+            Concern::NoResult => Code::NoResult,
+            Concern::Uncalculated => Code::Uncalculated,
+            Concern::Untypable => Code::Untypable,
+        }
+    }
+
+    /// What to say of a cell whose `value` is quoted.
+    pub fn describe(self, value: &str) -> String {
+        match self {
+            Concern::Misfit(kind) => {
+                format!(
+                    "{value} is not {} like the rest of its column; written as it was typed",
+                    kind.with_article()
+                )
+            }
+            Concern::ErrorCell => format!("the cell holds the error {value}"),
+            Concern::NoResult => {
+                "the formula has no saved result, so it is empty; open and save the workbook to give it one"
+                    .to_owned()
+            }
+            Concern::Uncalculated => {
+                "the formula's saved result is 0, which the library that wrote this file also \
+                stores when it has none; open and save the workbook to be sure of it"
+                    .to_owned()
+            }
+            Concern::Untypable => format!("no type holds {value} exactly; written as text"),
+        }
+    }
+}
+
+impl Fault {
+    /// The same fault, without its value.
+    pub fn without_values(self) -> Fault {
+        Fault { value: String::new(), ..self }
+    }
 }

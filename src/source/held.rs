@@ -1,34 +1,39 @@
-//! A batch that waits on disk until all of its file or source has been read.
+//! A batch that waits until all of its file has been read.
 
-use crate::diagnostic::{Error, Result};
-use crate::source::Batch;
+use std::sync::Arc;
+
+use crate::diagnostic::Result;
+use crate::source::{Batch, Origin};
 use crate::spill::{Spool, Stored};
 
-/// A batch without all that grows with its rows, and where that is.
-pub struct Held {
-    batch: Batch,
-    stored: Option<[Stored; 2]>,
+/// A batch, wherever it waits.
+pub enum Held {
+    /// As it is.
+    InMemory(Batch),
+    /// In a spool.
+    Spooled(Stored, Arc<Origin>),
 }
 
 impl Held {
     /// A batch that stays as it is.
     pub fn in_memory(batch: Batch) -> Held {
-        Held { batch, stored: None }
+        Held::InMemory(batch)
     }
 
-    /// A batch whose rows go to `spool`.
+    /// A batch that goes to `spool`.
     pub fn in_spool(batch: Batch, spool: &Spool) -> Result<Held> {
-        let Batch { rows, numbers, faults, remarks, origin, warnings, consumed, .. } = batch;
-        let notes = serde_json::to_vec(&(numbers, faults, remarks)).map_err(Error::failed)?;
-        let stored = Some([spool.put_rows(&rows)?, spool.put(&notes)?]);
-        Ok(Held { batch: Batch { origin, warnings, consumed, ..Batch::default() }, stored })
+        let mut bytes = Vec::new();
+        batch.write_to(&mut bytes);
+        Ok(Held::Spooled(spool.put(&bytes)?, batch.origin))
     }
 
     /// The whole batch again.
     pub fn release(self) -> Result<Batch> {
-        let Some([rows, notes]) = self.stored else { return Ok(self.batch) };
-        let (numbers, faults, remarks) =
-            serde_json::from_slice(&notes.bytes()?).map_err(|_| Stored::damaged())?;
-        Ok(Batch { rows: rows.rows()?, numbers, faults, remarks, ..self.batch })
+        match self {
+            Held::InMemory(batch) => Ok(batch),
+            Held::Spooled(stored, origin) => {
+                Batch::read_from(&stored.bytes()?, origin).ok_or_else(Stored::damaged)
+            }
+        }
     }
 }

@@ -43,8 +43,8 @@ impl Default for Index {
     }
 }
 
-fn hash(key: &str) -> Hash {
-    let hash = xxh3_128(key.as_bytes());
+fn hash(key: impl AsRef<[u8]>) -> Hash {
+    let hash = xxh3_128(key.as_ref());
     [hash as u64, (hash >> 64) as u64]
 }
 
@@ -55,13 +55,13 @@ fn filter_bits([word, bits]: Hash, words: usize) -> (usize, u64) {
 
 impl Index {
     /// The number that a key has.
-    pub fn get(&self, key: &str) -> Result<Option<u64>> {
+    pub fn get(&self, key: impl AsRef<[u8]>) -> Result<Option<u64>> {
         let hash = hash(key);
         self.recent.get(&hash).map_or_else(|| self.shelved(hash), |&number| Ok(Some(number)))
     }
 
     /// Gives a key a number, and returns the one it had.
-    pub fn insert(&mut self, key: &str, number: u64) -> Result<Option<u64>> {
+    pub fn insert(&mut self, key: impl AsRef<[u8]>, number: u64) -> Result<Option<u64>> {
         if self.recent.len() == self.capacity {
             self.shelve()?;
         }
@@ -122,7 +122,7 @@ mod tests {
     fn shelved_keys_are_found_with_their_newest_number() {
         let mut index = Index { capacity: 300, ..Index::default() };
         for number in 0..2000 {
-            assert_eq!(index.insert(&(number % 1500).to_string(), number).unwrap(), number.checked_sub(1500));
+            assert_eq!(index.insert((number % 1500).to_string(), number).unwrap(), number.checked_sub(1500));
         }
         assert_eq!(index.shelves.len(), 6);
         assert_eq!(["7", "700", "x"].map(|key| index.get(key).unwrap()), [Some(1507), Some(700), None]);

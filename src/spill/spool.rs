@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::diagnostic::{Error, Result};
-use crate::table::Rows;
+use crate::table::{Batch, Rows};
 
 /// A file's space comes back only when all of it is dropped, so a new one starts at this size.
 const FILE_BYTES: u64 = 1 << 30;
@@ -53,6 +53,13 @@ impl Spool {
     pub fn put_rows(&self, rows: &Rows) -> Result<Stored> {
         let mut bytes = Vec::with_capacity(rows.weight() + 4 * rows.len() + 4);
         rows.write_to(&mut bytes);
+        self.put(&bytes)
+    }
+
+    /// Keeps a batch.
+    pub fn put_batch(&self, batch: &Batch) -> Result<Stored> {
+        let mut bytes = Vec::with_capacity(batch.rows.weight() + 12 * batch.len() + 4);
+        batch.write_to(&mut bytes);
         self.put(&bytes)
     }
 
@@ -102,6 +109,11 @@ impl Stored {
     /// The rows that [`Spool::put_rows`] was given.
     pub fn rows(&self) -> Result<Rows> {
         Rows::read_from(&mut &*self.bytes()?).ok_or_else(Stored::damaged)
+    }
+
+    /// The batch that [`Spool::put_batch`] was given.
+    pub fn batch(&self) -> Result<Batch> {
+        Batch::read_from(&mut &*self.bytes()?).ok_or_else(Stored::damaged)
     }
 
     /// The error for bytes that did not come back as they were put.

@@ -3,16 +3,20 @@
 //! Every value is held as text in a canonical spelling (see [`Kind`]), so a number that arrives as
 //! text is copied, never parsed and printed, and nothing is rounded on the way through.
 
+mod batch;
 mod decimal;
+mod key;
 mod number;
 pub mod number_format;
 mod rows;
 pub mod temporal;
 mod value;
 
+pub use batch::{Batch, RowPlace};
 pub use decimal::{Decimal, Rounding};
+pub use key::Key;
 pub use number::Number;
-pub use rows::{Row, Rows};
+pub use rows::{Cursor, Row, Rows};
 pub use value::{Moment, Value};
 
 use serde::{Deserialize, Serialize};
@@ -128,12 +132,6 @@ impl<'a> Cell<'a> {
             Some(spelt) if !spelt.starts_with(UNROUNDED) => spelt,
             _ => self.text,
         }
-    }
-
-    /// What waves, partitions and lookups compare: the source's text, trimmed.
-    #[inline]
-    pub fn key(&self) -> &'a str {
-        self.source_text().trim()
     }
 }
 

@@ -89,6 +89,25 @@ impl Rows {
         }
     }
 
+    /// Adds all the cells of a row to the one being built.
+    #[inline]
+    pub fn push_cells(&mut self, row: &Row) {
+        self.data.push_str(row.0);
+    }
+
+    /// The same rows with only these columns, in this order.
+    pub fn select(&self, columns: &[usize]) -> Rows {
+        let mut selected = Rows::with_capacity(self.weight());
+        for row in self.iter() {
+            let mut cells = row.cursor();
+            for &column in columns {
+                selected.push_cell(cells.cell(column));
+            }
+            selected.end_row();
+        }
+        selected
+    }
+
     /// Finishes the row being built.
     #[inline]
     pub fn end_row(&mut self) {
@@ -147,6 +166,19 @@ impl Rows {
             .then(|| Rows { data: data.to_owned(), ends })
     }
 
+    /// Appends the stored form of rows that each have a number: the rows, then the numbers as `u64`.
+    pub fn write_numbered(&self, numbers: impl Iterator<Item = u64>, out: &mut Vec<u8>) {
+        self.write_to(out);
+        out.extend(numbers.flat_map(u64::to_le_bytes));
+    }
+
+    /// The reverse of [`Rows::write_numbered`].
+    pub fn read_numbered(bytes: &mut &[u8]) -> Option<(Rows, Vec<u64>)> {
+        let rows = Rows::read_from(bytes)?;
+        let numbers = bytes.split_off(..rows.len() * 8)?;
+        Some((rows, numbers.as_chunks().0.iter().map(|number| u64::from_le_bytes(*number)).collect()))
+    }
+
     #[inline]
     fn start(&self, row: usize) -> usize {
         row.checked_sub(1).map_or(0, |before| self.ends[before] as usize)
@@ -178,6 +210,12 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn cell(&self, column: usize) -> Cell<'a> {
         self.clone().nth(column).unwrap_or(Cell::EMPTY)
+    }
+
+    /// For taking several of its cells.
+    #[inline]
+    pub fn cursor(&self) -> Cursor<'a> {
+        Cursor { row: self.clone(), rest: self.clone(), next: 0 }
     }
 
     /// Takes the length-prefixed text that starts at byte `at`.
@@ -213,6 +251,27 @@ impl<'a> Iterator for Row<'a> {
         let text = self.text(1)?;
         let spelt = if tag & RESPELT == 0 { None } else { Some(self.text(0)?) };
         Some(Cell { kind, text, spelt })
+    }
+}
+
+/// Takes cells of a row, without going back to its start while the columns go from left to right.
+pub struct Cursor<'a> {
+    row: Row<'a>,
+    /// The cells from the column `next` on.
+    rest: Row<'a>,
+    next: usize,
+}
+
+impl<'a> Cursor<'a> {
+    /// The cell in a column; empty past the row's end.
+    #[inline]
+    pub fn cell(&mut self, column: usize) -> Cell<'a> {
+        if column < self.next {
+            *self = self.row.cursor();
+        }
+        let cell = self.rest.nth(column - self.next);
+        self.next = column + 1;
+        cell.unwrap_or(Cell::EMPTY)
     }
 }
 

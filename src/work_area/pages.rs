@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The last byte is the version of the whole stored form, records included.
-const MARK: [u8; 8] = *b"swarea\0\x01";
+const MARK: [u8; 8] = *b"swarea\0\x02";
 const MAX_PAGE: usize = 16 << 20;
 /// More than this is never held, whatever `page_count` says.
 const MAX_HELD: u64 = 256 << 20;

@@ -1,4 +1,6 @@
 //! What the pages hold: a head, then the source's batches, each with its length in front.
+//!
+//! A batch starts with a line that has its origin, unless that is the last one's.
 
 use std::io::{self, Read, Write};
 use std::sync::Arc;
@@ -8,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::pages::{PageReader, PageWriter, array, damaged};
 use super::stamp::Stamp;
-use crate::diagnostic::Warning;
-use crate::source::{Batch, Fault, Origin, Remark};
-use crate::table::{Column, Rows};
+
+use crate::source::{Batch, Origin};
+use crate::table::Column;
 
 /// What a work area was made from, and what its source said before the first batch.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,9 +37,6 @@ impl Head {
     }
 }
 
-/// A batch's origin (unless it is the last one's), faults, remarks, warnings and share of the source.
-type Notes = (Option<Arc<Origin>>, Vec<Fault>, Vec<Remark>, Vec<Warning>, u64);
-
 pub struct Writer<W: Write> {
     pages: PageWriter<W>,
     origin: Option<Arc<Origin>>,
@@ -54,10 +53,9 @@ impl<W: Write> Writer<W> {
     pub fn batch(&mut self, batch: &Batch) -> io::Result<()> {
         let before = self.origin.replace(Arc::clone(&batch.origin));
         let origin = Some(&batch.origin).filter(|&origin| before.as_ref() != Some(origin));
-        batch.rows.write_to(&mut self.scratch);
-        self.scratch.extend(batch.numbers.iter().flat_map(|number| number.to_le_bytes()));
-        let notes = (origin, &batch.faults, &batch.remarks, &batch.warnings, batch.consumed);
-        serde_json::to_writer(&mut self.scratch, &notes)?;
+        serde_json::to_writer(&mut self.scratch, &origin)?;
+        self.scratch.push(b'\n');
+        batch.write_to(&mut self.scratch);
         self.record()
     }
 
@@ -103,22 +101,11 @@ impl<R: Read> Reader<R> {
         if self.ended {
             return Ok(None);
         }
-        let mut bytes = self.scratch.as_slice();
-        let rows = Rows::read_from(&mut bytes).ok_or_else(damaged)?;
-        let (numbers, notes) = bytes.split_at_checked(rows.len() * 8).ok_or_else(damaged)?;
-        let numbers = numbers.as_chunks().0.iter().map(|number| u64::from_le_bytes(*number)).collect();
-        let (origin, faults, remarks, warnings, consumed): Notes = json(notes)?;
-        self.origin = origin.unwrap_or_else(|| Arc::clone(&self.origin));
-        Ok(Some(Batch {
-            rows,
-            numbers,
-            origin: Arc::clone(&self.origin),
-            faults,
-            stand_ins: Vec::new(),
-            remarks,
-            warnings,
-            consumed,
-        }))
+        let line = memchr::memchr(b'\n', &self.scratch).ok_or_else(damaged)?;
+        if let Some(origin) = json(&self.scratch[..line])? {
+            self.origin = origin;
+        }
+        Batch::read_from(&self.scratch[line + 1..], Arc::clone(&self.origin)).map(Some).ok_or_else(damaged)
     }
 }
 

@@ -7,6 +7,7 @@ mod columns;
 mod commands;
 mod distribution;
 mod failures;
+mod keys;
 mod large;
 mod model;
 mod outputs;

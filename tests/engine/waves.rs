@@ -53,10 +53,10 @@ fn a_rejected_row_is_not_counted_but_its_marker_is() {
 }
 
 #[test]
-fn keys_compare_as_the_source_spells_them() {
+fn keys_compare_by_value_and_text_by_its_case() {
     let job = job("w.xlsx", &format!("[[link]]\nsource = 'a.csv'\n{CHANGE}"));
     for (keys, expected) in
-        [("1.0\n1.00\n 1.00 ", "w1:1+w2:2"), ("true\nTRUE\nTRUE", "w1:1+w2:2"), ("a\na \nA", "w1:2+w2:1")]
+        [("1.0\n1.00\n 2.00 ", "w1:2+w2:1"), ("true\nTRUE\nFALSE", "w1:2+w2:1"), ("a\na \nA", "w1:2+w2:1")]
     {
         let sandbox = sandbox(&job, &[("a.csv", &format!("k\n{keys}\n"))]);
         assert_eq!(table(&plan_and_run(&sandbox, 0)), [format!("w.xlsx Sheet1={expected}")]);

@@ -146,7 +146,7 @@ fn a_written_column_has_the_type_that_holds_all_its_values() {
         let (mut rows, mut profile, mut bytes, columns) =
             (Rows::default(), Profile::default(), Vec::new(), [Column::new("v", Empty)]);
         cells.iter().for_each(|&(kind, text)| rows.push_row([Cell::new(kind, text)]));
-        profile.observe(&rows);
+        profile.observe(rows.iter());
         write(&columns, &profile, &mut [Ok(rows)].into_iter(), &mut bytes).unwrap();
 
         let about = parquet::file::metadata::ParquetMetaDataReader::new()

@@ -1,23 +1,20 @@
-//! One link on its way to placement: its rows picked, checked and marked with waves and routes.
+//! One link on its way to placement.
+//!
+//! A [`LinkReader`](reader::LinkReader) runs the link's steps on a thread of its own, and marks each batch
+//! with waves and routes, which makes it a [`RoutedBatch`]. A [`Stream`] hands those to the router wave by
+//! wave, and keeps the link's [`LinkStats`].
 
-mod account;
-mod array;
-mod columns;
-mod feed;
-mod input;
-mod lookup;
-mod part;
+mod marker;
 mod queue;
-mod remarks;
-mod row;
+mod reader;
+mod routed;
+mod stats;
 mod stream;
 mod supply;
 mod tally;
 
-pub(super) use account::{Account, merge_warning};
-use feed::Feed;
-pub(super) use feed::Purpose;
-pub(super) use lookup::Lookups;
-pub(super) use part::{Part, Route};
+pub(super) use reader::Purpose;
+pub(super) use routed::{Route, RoutedBatch};
+pub(super) use stats::{LinkStats, merge_warning};
 pub(super) use stream::{Needs, Stream};
 pub(super) use supply::Recording;

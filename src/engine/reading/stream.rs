@@ -3,25 +3,24 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::lookup::Lookup;
-use super::part::{News, Opened, Part, Route, Step};
 use super::queue::Queue;
-use super::supply::{Parts, Recording};
-use super::tally::Tally;
-use super::{Account, Lookups, Purpose};
+use super::routed::{Mark, Opened, Report, Route, RoutedBatch};
+use super::supply::{Batches, Recording};
+use super::tally::WaveTally;
+use super::{LinkStats, Purpose};
 use crate::diagnostic::Result;
-use crate::engine::LinkTotals;
+use crate::engine::{LinkTotals, SPOOL_BUDGET};
 use crate::job::Split;
-use crate::output::parquet::Profile;
 use crate::route::wave::Counter;
 use crate::source::Request;
 use crate::spill::Spool;
-use crate::table::Rows;
+use crate::step::{Context, Lookup, Origins, position_of};
+use crate::table::{Batch, Rows};
 
 /// The first rows that widths and formats are fitted to, unless they weigh more than this.
 const SAMPLE_ROWS: usize = 1000;
 const SAMPLE_WEIGHT: usize = 1 << 20;
-/// A link with more steps and rejects than this is not recorded.
+/// A link with more marks and rejects than this is not recorded.
 const ITEMS_RECORDED: usize = 4_000_000;
 
 /// What is wanted of a stream.
@@ -33,27 +32,41 @@ pub struct Needs {
     /// A recording, to plan from again.
     pub recording: bool,
     pub spool: Spool,
+    pub origins: Origins,
+}
+
+impl Needs {
+    /// For reading without a recording.
+    pub fn new(purpose: Purpose, rows: bool) -> Needs {
+        Needs {
+            purpose,
+            rows,
+            recording: false,
+            spool: Spool::new(SPOOL_BUDGET),
+            origins: Origins::default(),
+        }
+    }
 }
 
 /// A link's rows and where they have got to.
 pub struct Stream {
     pub opened: Opened,
-    pub account: Account,
+    pub stats: LinkStats,
     pub routes: Vec<Route>,
     pub sample: Rows,
-    pub profile: Option<Profile>,
+
     index: usize,
     /// `None` once they have all come.
-    parts: Option<Parts>,
+    batches: Option<Batches>,
     keeps_rows: bool,
     is_sampling: bool,
     recording: Option<Recording>,
     counter: Option<Counter>,
-    tally: Option<Tally>,
+    tally: Option<WaveTally>,
     queue: Queue,
-    /// The part at hand, and its next step, row and key.
-    part: Part,
-    step: usize,
+    /// The batch at hand, and its next mark, row and key.
+    routed: RoutedBatch,
+    mark: usize,
     row: usize,
     key: usize,
 }
@@ -63,42 +76,41 @@ impl Stream {
     pub fn open(
         request: Request,
         needs: &Needs,
-        lookups: &Lookups,
+        context: &Context,
         recorded: Option<Arc<Recording>>,
     ) -> Result<Stream> {
         let (job, index) = (Arc::clone(&request.job), request.index);
         let (link, as_it_is) = (&job.links[index], needs.purpose.as_it_is);
         let sample = recorded.as_ref().map(|recording| recording.sample.clone());
-        let (parts, opened) = match recorded {
-            Some(recording) => (Parts::Replayed(Arc::clone(&recording), 0), recording.opened.clone()),
-            None => {
-                Parts::read(request, needs.purpose, lookups.clone()).map_err(|error| error.in_link(index))?
-            }
+        let (batches, opened) = match recorded {
+            Some(recording) => (Batches::Replayed(Arc::clone(&recording), 0), recording.opened.clone()),
+            None => Batches::read(request, needs.purpose, context.clone())
+                .map_err(|error| error.in_link(index))?,
         };
 
-        let mut account = Account::new(
+        let mut stats = LinkStats::new(
             link.name.clone(),
             link.max_rejects.filter(|_| !as_it_is),
             needs.rows.then(|| needs.spool.clone()),
         );
-        account.totals.work_area_age = opened.work_area_age;
+        stats.totals.work_area_age = opened.work_area_age;
         Ok(Stream {
             recording: (needs.recording && sample.is_none())
                 .then(|| Recording { opened: opened.clone(), ..Recording::default() }),
             is_sampling: sample.is_none(),
             sample: sample.unwrap_or_default(),
             opened,
-            account,
+            stats,
             routes: Vec::new(),
-            profile: None,
+
             index,
-            parts: Some(parts),
+            batches: Some(batches),
             keeps_rows: needs.rows,
             counter: link.wave_size.filter(|_| !as_it_is).map(Counter::new),
-            tally: (job.output.split == Split::BetweenWaves).then(Tally::default),
+            tally: (job.output.split == Split::BetweenWaves).then(WaveTally::default),
             queue: Queue::new(needs.spool.clone()),
-            part: Part::default(),
-            step: 0,
+            routed: RoutedBatch::default(),
+            mark: 0,
             row: 0,
             key: 0,
         })
@@ -106,20 +118,21 @@ impl Stream {
 
     /// Reads ahead until the sample is complete.
     pub fn take_sample(&mut self) -> Result<()> {
-        while self.is_sampling && self.pull(|_, _| Ok(()))? {}
+        while self.is_sampling && self.pull(|_| Ok(()))? {}
         Ok(())
     }
 
     /// Reads the whole link ahead as a lookup table. Its rows stay to be placed if it `is_written`.
-    pub fn read_lookup(&mut self, is_written: bool) -> Result<Arc<Lookup>> {
-        let recorded = if let Some(Parts::Replayed(recording, _)) = &self.parts {
+    pub fn read_lookup(&mut self, key: &str, is_written: bool) -> Result<Arc<Lookup>> {
+        let recorded = if let Some(Batches::Replayed(recording, _)) = &self.batches {
             recording.lookup.clone()
         } else {
             None
         };
         self.keeps_rows &= is_written;
-        let mut lookup = Lookup::new(self.opened.columns.clone());
-        while self.pull(|part, news| lookup.add(part, &news.lookup_keys))? {}
+        let columns = &self.opened.shared_columns;
+        let mut lookup = Lookup::new(columns.clone(), position_of(columns, key).unwrap_or_default());
+        while self.pull(|report| lookup.add(&report.shared, &report.notes.origins))? {}
         let lookup = recorded.unwrap_or_else(|| Arc::new(lookup));
         self.recording.iter_mut().for_each(|recording| recording.lookup = Some(Arc::clone(&lookup)));
         Ok(lookup)
@@ -128,9 +141,9 @@ impl Stream {
     /// Reads the whole link ahead, and shows the key of each wave. No row must have been taken.
     pub fn read_keys(&mut self, mut see: impl FnMut(&str) -> Result<()>) -> Result<()> {
         let mut seen = self.queue.fresh();
-        while let Some(part) = self.next_part()? {
-            part.keys.iter().try_for_each(|key| see(key.cell(0).text))?;
-            seen.push(part)?;
+        while let Some(routed) = self.next_batch()? {
+            routed.keys.iter().try_for_each(|key| see(key.cell(0).text))?;
+            seen.push(routed)?;
         }
         self.queue = seen;
         Ok(())
@@ -138,22 +151,22 @@ impl Stream {
 
     /// Reads the next wave ahead, and gives the records of each route in it.
     pub fn tally_wave(&mut self) -> Result<Vec<(u32, u64)>> {
-        while !self.tally.as_ref().is_some_and(Tally::has_whole_wave) && self.pull(|_, _| Ok(()))? {}
-        Ok(self.tally.as_mut().map(Tally::take_wave).unwrap_or_default())
+        while !self.tally.as_ref().is_some_and(WaveTally::has_whole_wave) && self.pull(|_| Ok(()))? {}
+        Ok(self.tally.as_mut().map(WaveTally::take_wave).unwrap_or_default())
     }
 
     /// Moves to the start of the next wave, and says whether there is one.
     pub fn has_wave(&mut self) -> Result<bool> {
-        while self.peek()? == Some(Step::End) {
-            self.step += 1;
+        while self.peek()? == Some(Mark::End) {
+            self.mark += 1;
         }
-        Ok(self.step < self.part.steps.len())
+        Ok(self.mark < self.routed.marks.len())
     }
 
     /// The key of the wave that [`Stream::has_wave`] found, if waves change with a key.
     pub fn wave_key(&self) -> Option<&str> {
-        (self.part.steps.get(self.step) == Some(&Step::Key))
-            .then(|| self.part.keys.row(self.key).cell(0).text)
+        (self.routed.marks.get(self.mark) == Some(&Mark::Key))
+            .then(|| self.routed.keys.row(self.key).cell(0).text)
     }
 
     /// The route and the rows, in [`Stream::part`], that come next; `None` at the end of the wave.
@@ -161,11 +174,11 @@ impl Stream {
     pub fn run(&mut self) -> Result<Option<(usize, Range<usize>)>> {
         loop {
             match self.peek()? {
-                Some(Step::Rows { count, route }) => {
+                Some(Mark::Rows { count, route }) => {
                     return Ok(Some((route as usize, self.row..self.row + count as usize)));
                 }
-                Some(Step::Key) => (self.step, self.key) = (self.step + 1, self.key + 1),
-                Some(Step::End) | None => return Ok(None),
+                Some(Mark::Key) => (self.mark, self.key) = (self.mark + 1, self.key + 1),
+                Some(Mark::End) | None => return Ok(None),
             }
         }
     }
@@ -174,31 +187,31 @@ impl Stream {
     #[inline]
     pub fn advance(&mut self, rows: usize) {
         self.row += rows;
-        self.account.totals.written += rows as u64;
-        if let Some(Step::Rows { count, .. }) = self.part.steps.get_mut(self.step) {
+        self.stats.totals.written += rows as u64;
+        if let Some(Mark::Rows { count, .. }) = self.routed.marks.get_mut(self.mark) {
             *count -= rows as u32;
-            self.step += usize::from(*count == 0);
+            self.mark += usize::from(*count == 0);
         }
     }
 
     /// Whether placing its next wave may mean waiting for a pipe or a cursor.
     pub fn may_wait(&self) -> bool {
-        let mut ahead = self.part.steps[self.step..].iter().skip_while(|&&step| step == Step::End);
-        self.opened.is_live && self.parts.is_some() && !ahead.any(|&step| step == Step::End)
+        let mut ahead = self.routed.marks[self.mark..].iter().skip_while(|&&mark| mark == Mark::End);
+        self.opened.is_live && self.batches.is_some() && !ahead.any(|&mark| mark == Mark::End)
     }
 
-    /// The part at hand.
+    /// The batch at hand.
     #[inline]
-    pub fn part(&self) -> &Part {
-        &self.part
+    pub fn part(&self) -> &RoutedBatch {
+        &self.routed
     }
 
     /// The totals so far. Rows that are only read ahead do not count as progress.
     pub fn totals(&self, is_written: bool) -> LinkTotals {
-        let totals = &self.account.totals;
+        let totals = &self.stats.totals;
         let read = match self.opened.size {
-            _ if self.parts.is_none() => Some(1.0),
-            size => size.map(|size| (self.account.consumed as f64 / size.max(1) as f64).min(1.0)),
+            _ if self.batches.is_none() => Some(1.0),
+            size => size.map(|size| (self.stats.consumed as f64 / size.max(1) as f64).min(1.0)),
         };
         let done = if is_written && totals.read > 0 {
             (totals.written + totals.rejected) as f64 / totals.read as f64
@@ -210,77 +223,77 @@ impl Stream {
 
     /// The recording, if one was wanted and the link was read to its end.
     pub fn take_recording(&mut self) -> Option<Recording> {
-        let recording = self.recording.take().filter(|_| self.parts.is_none())?;
+        let recording = self.recording.take().filter(|_| self.batches.is_none())?;
         Some(Recording { sample: self.sample.clone(), ..recording })
     }
 
     #[inline]
-    fn peek(&mut self) -> Result<Option<Step>> {
-        while self.step == self.part.steps.len() {
-            let Some(part) = self.next_part()? else { return Ok(None) };
-            (self.part, self.step, self.row, self.key) = (part, 0, 0, 0);
+    fn peek(&mut self) -> Result<Option<Mark>> {
+        while self.mark == self.routed.marks.len() {
+            let Some(routed) = self.next_batch()? else { return Ok(None) };
+            (self.routed, self.mark, self.row, self.key) = (routed, 0, 0, 0);
         }
-        Ok(Some(self.part.steps[self.step]))
+        Ok(Some(self.routed.marks[self.mark]))
     }
 
-    fn next_part(&mut self) -> Result<Option<Part>> {
+    fn next_batch(&mut self) -> Result<Option<RoutedBatch>> {
         match self.queue.pop()? {
-            None if self.pull(|_, _| Ok(()))? => self.queue.pop(),
-            part => Ok(part),
+            None if self.pull(|_| Ok(()))? => self.queue.pop(),
+            routed => Ok(routed),
         }
     }
 
-    /// Queues one more part, showing it to `see` first. Says whether there was one.
-    fn pull(&mut self, see: impl FnOnce(&Part, &News) -> Result<()>) -> Result<bool> {
+    /// Queues one more batch, showing it to `see` first. Says whether there was one.
+    fn pull(&mut self, see: impl FnOnce(&Report) -> Result<()>) -> Result<bool> {
         let index = self.index;
-        let Some(parts) = &mut self.parts else { return Ok(false) };
-        let Some((part, news)) = parts.next().map_err(|error| error.in_link(index))? else {
-            self.parts = None;
-            self.tally.iter_mut().for_each(|tally| tally.add(Step::End));
+        let Some(batches) = &mut self.batches else { return Ok(false) };
+        let Some((routed, report)) = batches.next().map_err(|error| error.in_link(index))? else {
+            self.batches = None;
+            self.tally.iter_mut().for_each(|tally| tally.add(Mark::End));
             return Ok(false);
         };
-        see(&part, &news).and_then(|()| self.accept(part, news)).map_err(|error| error.in_link(index))?;
+        see(&report).and_then(|()| self.accept(routed, report)).map_err(|error| error.in_link(index))?;
         Ok(true)
     }
 
-    fn accept(&mut self, mut part: Part, mut news: News) -> Result<()> {
-        self.account.add(&news)?;
+    fn accept(&mut self, mut routed: RoutedBatch, mut report: Report) -> Result<()> {
+        self.stats.add(&report.notes)?;
         if self.is_sampling {
-            self.sample_from(&part);
+            self.sample_from(&routed);
         }
         if let Some(recording) = &mut self.recording {
-            recording.items += part.steps.len() + 4 * part.keys.len() + 30 * news.rejects.len();
-            recording
-                .parts
-                .push((part.without_rows(), News { lookup_keys: Rows::default(), ..news.clone() }));
+            report.shared = Batch::default();
+            recording.items +=
+                routed.marks.len() + 4 * routed.keys.len() + 30 * report.notes.rejections.len();
+            recording.batches.push((routed.without_rows(), report.clone()));
             self.recording.take_if(|recording| recording.items > ITEMS_RECORDED);
         }
-        self.routes.append(&mut news.routes);
-        self.profile = news.profile;
+        self.routes.append(&mut report.routes);
+
         if !self.keeps_rows {
-            (part.rows, part.numbers) = Default::default();
+            routed.batch = Batch::default();
         }
         if let Some(counter) = &mut self.counter {
-            part.steps = counted(&part.steps, counter);
+            routed.marks = counted(&routed.marks, counter);
         }
-        self.tally.iter_mut().for_each(|tally| part.steps.iter().for_each(|&step| tally.add(step)));
-        self.queue.push(part)
+        self.tally.iter_mut().for_each(|tally| routed.marks.iter().for_each(|&mark| tally.add(mark)));
+        self.queue.push(routed)
     }
 
     /// A source that is followed as it comes is sampled from its first wave alone.
-    fn sample_from(&mut self, part: &Part) {
+    fn sample_from(&mut self, routed: &RoutedBatch) {
         let mut row = 0;
-        for step in &part.steps {
-            if let Step::Rows { count, .. } = *step {
+        for mark in &routed.marks {
+            if let Mark::Rows { count, .. } = *mark {
                 let wanted = row..row + (count as usize).min(SAMPLE_ROWS - self.sample.len());
                 self.sample.extend(
-                    &part.rows,
-                    row..row + part.rows.count_to_reach(wanted, SAMPLE_WEIGHT - self.sample.weight()),
+                    &routed.batch.rows,
+                    row..row + routed.batch.rows.count_to_reach(wanted, SAMPLE_WEIGHT - self.sample.weight()),
                 );
                 row += count as usize;
             }
             let is_full = self.sample.len() == SAMPLE_ROWS || self.sample.weight() >= SAMPLE_WEIGHT;
-            if is_full || self.opened.is_live && *step == Step::End && !self.sample.is_empty() {
+            if is_full || self.opened.is_live && *mark == Mark::End && !self.sample.is_empty() {
                 self.is_sampling = false;
                 return;
             }
@@ -288,20 +301,20 @@ impl Stream {
     }
 }
 
-/// `steps` with the ends that a count puts among them.
-fn counted(steps: &[Step], counter: &mut Counter) -> Vec<Step> {
-    let mut counted = Vec::with_capacity(steps.len());
-    for &step in steps {
-        let Step::Rows { mut count, route } = step else {
+/// `marks` with the ends that a count puts among them.
+fn counted(marks: &[Mark], counter: &mut Counter) -> Vec<Mark> {
+    let mut counted = Vec::with_capacity(marks.len());
+    for &mark in marks {
+        let Mark::Rows { mut count, route } = mark else {
             counter.restart();
-            counted.push(step);
+            counted.push(mark);
             continue;
         };
         while count > 0 {
             let (taken, ends) = counter.take(count.into());
             count -= taken as u32;
-            counted.push(Step::Rows { count: taken as u32, route });
-            counted.extend(ends.then_some(Step::End));
+            counted.push(Mark::Rows { count: taken as u32, route });
+            counted.extend(ends.then_some(Mark::End));
         }
     }
     counted

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use super::part::Step;
+use super::routed::Mark;
 
 #[derive(Default)]
-pub struct Tally {
+pub struct WaveTally {
     /// The routes of whole waves, each with its records, and `None` after each wave.
     whole: VecDeque<Option<(u32, u64)>>,
     /// The records by route of the wave still being read, and its routes in order.
@@ -13,24 +13,24 @@ pub struct Tally {
     routes: Vec<u32>,
 }
 
-impl Tally {
-    pub fn add(&mut self, step: Step) {
-        match step {
-            Step::Rows { count, route } => {
+impl WaveTally {
+    pub fn add(&mut self, mark: Mark) {
+        match mark {
+            Mark::Rows { count, route } => {
                 self.records.resize(self.records.len().max(route as usize + 1), 0);
                 if self.records[route as usize] == 0 {
                     self.routes.push(route);
                 }
                 self.records[route as usize] += u64::from(count);
             }
-            Step::End if !self.routes.is_empty() => {
+            Mark::End if !self.routes.is_empty() => {
                 let counted = self
                     .routes
                     .drain(..)
                     .map(|route| Some((route, std::mem::take(&mut self.records[route as usize]))));
                 self.whole.extend(counted.chain([None]));
             }
-            Step::End | Step::Key => {}
+            Mark::End | Mark::Key => {}
         }
     }
 

@@ -1,7 +1,7 @@
 //! Picks each column's Parquet type from all of its values.
 
 use crate::diagnostic::{Code, Place, Warning};
-use crate::table::{Cell, Column, Kind, Rows};
+use crate::table::{Cell, Column, Kind, Row};
 use crate::text::listed;
 
 /// The most digits in a decimal that other readers take.
@@ -44,8 +44,8 @@ struct Seen {
 
 impl Profile {
     /// Takes in some rows.
-    pub fn observe(&mut self, rows: &Rows) {
-        for row in rows.iter() {
+    pub fn observe<'a>(&mut self, rows: impl Iterator<Item = Row<'a>>) {
+        for row in rows {
             for (column, cell) in row.enumerate().filter(|(_, cell)| cell.kind != Kind::Empty) {
                 if column >= self.0.len() {
                     self.0.resize_with(column + 1, Seen::default);

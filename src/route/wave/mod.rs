@@ -10,6 +10,7 @@ pub use in_step::InStep;
 use crate::diagnostic::Result;
 use crate::job::{Marker, WaveEnd};
 use crate::spill::Index;
+use crate::table::Cell;
 
 /// Finds the ends of waves in the values of one column.
 pub enum Watcher {
@@ -31,10 +32,14 @@ impl Watcher {
         }
     }
 
-    /// Takes the next record's key, and says on which side of that record a wave ends, if any.
-    pub fn see(&mut self, key: &str) -> Result<Option<Marker>> {
+    /// Takes the next record's value, and says on which side of that record a wave ends, if any.
+    pub fn see(&mut self, cell: Cell, scratch: &mut String) -> Result<Option<Marker>> {
+        let key = cell.key(scratch);
         Ok(match self {
-            Watcher::Value(value, marker) => (key == value).then_some(*marker),
+            // A job may give the value as its source spells it.
+            Watcher::Value(value, marker) => {
+                (key == value || cell.source_text().trim() == value).then_some(*marker)
+            }
             Watcher::Duplicate(seen) => {
                 if seen.insert(key, 0)?.is_none() {
                     return Ok(None);
@@ -94,7 +99,10 @@ mod tests {
     use super::*;
 
     fn marked(mut watcher: Watcher, keys: &str) -> String {
-        let mark = |key: char| match watcher.see(&key.to_string()).unwrap() {
+        let mark = |key: char| match watcher
+            .see(Cell::new(crate::table::Kind::Text, &key.to_string()), &mut String::new())
+            .unwrap()
+        {
             Some(Marker::Before) => format!("|{key}"),
             Some(Marker::After) => format!("{key}|"),
             None => key.to_string(),

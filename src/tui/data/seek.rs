@@ -55,10 +55,14 @@ impl Seek {
                 page.waves.iter().position(|other| other > wave).map(|row| (first + row, None)).into_iter(),
             ),
             Seek::Place(place) => {
-                let origin = page.origin.place();
-                let here = (place.file.is_none() || place.file == origin.file)
-                    && (place.sheet.is_none() || place.sheet == origin.sheet);
-                let row = page.numbers.iter().position(|&number| here && Some(number) == place.row);
+                let is_here = |origin: Place| {
+                    (place.file.is_none() || place.file == origin.file)
+                        && (place.sheet.is_none() || place.sheet == origin.sheet)
+                };
+                let row = page
+                    .places
+                    .iter()
+                    .position(|&row| Some(row.number()) == place.row && is_here(page.origins.place(row)));
                 let wanted = place.column.as_deref().map(name_key);
                 let column = page.columns.iter().position(|column| Some(name_key(&column.name)) == wanted);
                 Box::new(row.map(|row| (first + row, column)).into_iter())

@@ -181,9 +181,10 @@ impl Cells for Sheet<'_> {
         let own = self
             .table
             .locate(row)
-            .and_then(|(page, row)| page.numbers.get(row))
+            .and_then(|(page, row)| page.places.get(row))
+            .map(|place| place.number())
             .filter(|_| self.source_numbers);
-        Span::styled(grouped(own.copied().unwrap_or(row as u64 + 1)), self.theme.muted)
+        Span::styled(grouped(own.unwrap_or(row as u64 + 1)), self.theme.muted)
     }
 
     fn cell(&self, row: usize, column: usize) -> Line<'_> {

@@ -97,9 +97,9 @@ pub fn status(app: &App) -> Remark {
         let source = cell.source_text();
         let spelt = if source == cell.text { String::new() } else { format!(", spelt {}", fit(source, 30)) };
         let place = page
-            .numbers
+            .places
             .get(index)
-            .map_or(String::new(), |&number| format!(" · {}", page.origin.place().row(number)));
+            .map_or(String::new(), |&place| format!(" · {}", page.origins.place(place)));
         Some(format!("{name} = {} ({}{spelt}){place}", fit(cell.text, 60), cell.kind.name()))
     });
     (

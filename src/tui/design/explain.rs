@@ -209,7 +209,8 @@ fn such_as(app: &App, link: usize, column: &str) -> String {
     let table = app.preview.rows(link);
     let values =
         table.and_then(|table| Some(pickers::values(table, table.position(column)?))).unwrap_or_default();
-    let some: Vec<&str> = values.keys().copied().filter(|value| !value.is_empty()).take(3).collect();
+    let some: Vec<&str> =
+        values.keys().map(String::as_str).filter(|value| !value.is_empty()).take(3).collect();
     if some.is_empty() {
         String::new()
     } else {

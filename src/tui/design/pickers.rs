@@ -171,9 +171,11 @@ fn template(app: &mut App, field: &Field) {
 }
 
 /// The values of a column in a table's rows, each with how often it is there.
-pub fn values(table: &Table, column: usize) -> IndexMap<&str, u64> {
+pub fn values(table: &Table, column: usize) -> IndexMap<String, u64> {
     let mut values = IndexMap::new();
-    table.rows().for_each(|row| *values.entry(row.cell(column).key()).or_default() += 1);
+    for row in table.rows() {
+        *values.entry(row.cell(column).key(&mut String::new()).to_owned()).or_default() += 1;
+    }
     values
 }
 
@@ -227,7 +229,10 @@ fn likeliest(app: &App, field: &Field) -> Option<String> {
             let other = app.preview.rows(link)?;
             let keys = values(other, other.position(app.job().links[link].key.as_ref()?)?);
             let found = |column: usize| {
-                own.rows().take(ROWS_MATCHED).filter(|row| keys.contains_key(row.cell(column).key())).count()
+                own.rows()
+                    .take(ROWS_MATCHED)
+                    .filter(|row| keys.contains_key(row.cell(column).key(&mut String::new())))
+                    .count()
             };
             own.columns().iter().enumerate().rev().max_by_key(|&(column, _)| found(column))?.1
         }

@@ -243,7 +243,7 @@ fn first_records(workbook: &Workbook, request: &Request) -> Result<Records> {
         table.push(Page {
             columns: Arc::clone(&columns),
             rows: batch.rows,
-            numbers: batch.numbers,
+            places: batch.numbers.into_iter().map(|number| crate::table::RowPlace::new(0, number)).collect(),
             ..Page::default()
         });
     }

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::part::News;
 use crate::diagnostic::{Error, Result, Warning};
 use crate::engine::{LinkTotals, Reject};
 use crate::output::text::Delimited;
 use crate::spill::{Spool, Stored};
+use crate::step::{Notes, Rejection};
 use crate::table::{Cell, Kind};
 use crate::text::counted;
 
@@ -28,8 +28,8 @@ pub fn merge_warning(warnings: &mut Vec<Warning>, new: Warning) {
     }
 }
 
-/// A link's account.
-pub struct Account {
+/// A link's totals, warnings and rejects.
+pub struct LinkStats {
     pub totals: LinkTotals,
     pub warnings: Vec<Warning>,
     pub rejects: Vec<Reject>,
@@ -39,14 +39,14 @@ pub struct Account {
     lines: Option<(Spool, Vec<Stored>)>,
 }
 
-impl Account {
+impl LinkStats {
     /// The first line of the rejects file.
     pub const REJECTS_HEADER: &str = "link,file,sheet,row,column,value,reason\n";
 
     /// With a `spool`, it keeps every reject.
     pub fn new(name: String, max_rejects: Option<u64>, spool: Option<Spool>) -> Self {
         let totals = LinkTotals { name, ..LinkTotals::default() };
-        Account {
+        LinkStats {
             totals,
             warnings: Vec::new(),
             rejects: Vec::new(),
@@ -56,22 +56,27 @@ impl Account {
         }
     }
 
-    pub fn add(&mut self, news: &News) -> Result<()> {
-        self.totals.read += news.read;
-        self.consumed += news.consumed;
-        for warning in &news.warnings {
+    pub fn add(&mut self, notes: &Notes) -> Result<()> {
+        self.totals.read += notes.read;
+        self.consumed += notes.consumed;
+        for warning in &notes.warnings {
             merge_warning(
                 &mut self.warnings,
                 Warning { link: Some(self.totals.name.clone()), ..warning.clone() },
             );
         }
         let mut lines = Vec::new();
-        for reject in &news.rejects {
-            *(if reject.place.row.is_some() {
-                &mut self.totals.rejected
-            } else {
-                &mut self.totals.rejected_files
-            }) += 1;
+        for Rejection { place, problem } in &notes.rejections {
+            let reject = &Reject {
+                link: self.totals.name.clone(),
+                place: place.clone(),
+                value: problem.value.clone(),
+                reason: problem.reason.clone(),
+            };
+            match place.row {
+                Some(_) => self.totals.rejected += 1,
+                None => self.totals.rejected_files += 1,
+            }
             if let Some(most) =
                 self.max_rejects.filter(|&most| self.totals.rejected + self.totals.rejected_files > most)
             {
@@ -85,7 +90,7 @@ impl Account {
             }
             if self.rejects.len() < REJECTS_LISTED {
                 let value = reject.value.chars().take(200).collect();
-                self.rejects.push(Reject { link: self.totals.name.clone(), value, ..reject.clone() });
+                self.rejects.push(Reject { value, ..reject.clone() });
             }
             if self.lines.is_some() {
                 push_line(&mut lines, reject);

@@ -1,0 +1,43 @@
+//! Steps: everything that is done to a link's rows between its source and its waves.
+//!
+//! A [`Pipeline`] starts from an [`Input`], and each step's file has a function that adds the step to it.
+//! A [`RowStep`] looks at one row at a time and runs on all cores; a [`Step`] sees the batches in order.
+//! Each batch travels with its [`Notes`]: what was rejected, and what users should hear about.
+
+pub mod array;
+pub mod columns;
+pub mod currency;
+mod input;
+mod lookup;
+mod names;
+mod notes;
+mod origins;
+mod pipeline;
+
+pub use input::SourceRows;
+pub use lookup::Lookup;
+pub use names::{position_of, unknown_column};
+pub use notes::{Notes, Problem, Rejection};
+pub use origins::Origins;
+pub use pipeline::{Context, Input, Pipeline};
+
+use crate::diagnostic::Result;
+use crate::table::Batch;
+
+/// A step that looks at one row at a time.
+pub trait RowStep: Send + Sync {
+    /// What becomes of a batch.
+    fn apply(&self, batch: Batch, notes: &mut Notes) -> Result<Batch>;
+}
+
+/// A step that sees every batch, in order.
+pub trait Step: Send {
+    /// Takes a batch, and gives the rows that are ready, which may be none.
+    fn push(&mut self, batch: Batch, notes: &mut Notes) -> Result<Batch>;
+
+    /// Gives some of the rows that it still holds after the last batch. It is called until it gives
+    /// `None`, and is then as good as new.
+    fn finish(&mut self, _notes: &mut Notes) -> Result<Option<Batch>> {
+        Ok(None)
+    }
+}
