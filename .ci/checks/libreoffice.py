@@ -1,20 +1,27 @@
 """The values of a workbook's cells: as they are stored, and as LibreOffice calculates them."""
 
+import datetime
 import re
 import subprocess
 import zipfile
 from pathlib import Path
 
 import openpyxl
+from openpyxl.utils.datetime import to_excel
 
 Values = dict[tuple[str, str], object]
 """By the name of the sheet and that of the cell."""
 
 
+def serial(value: object) -> object:
+    """A date as its number, since LibreOffice formats some results as dates by itself."""
+    return to_excel(value) if isinstance(value, datetime.date | datetime.time | datetime.timedelta) else value
+
+
 def stored(path: Path) -> Values:
     book = openpyxl.load_workbook(path, data_only=True)
     cells = ((sheet.title, cell) for sheet in book.worksheets for row in sheet.iter_rows() for cell in row)
-    return {(title, cell.coordinate): cell.value for title, cell in cells if cell.value not in (None, "")}
+    return {(title, cell.coordinate): serial(cell.value) for title, cell in cells if cell.value not in (None, "")}
 
 
 def calculated(paths: list[Path], scratch: Path) -> list[Values]:

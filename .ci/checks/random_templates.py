@@ -242,9 +242,10 @@ def main(scratch: Path) -> None:
     seeds = range(first, first + count)
     outputs = [run(seed, scratch / str(seed)) for seed in seeds]
     results = libreoffice.calculated([path for path, _ in outputs], scratch)
-    for seed, (_, expected), found in zip(seeds, outputs, results, strict=True):
+    for seed, (path, expected), found in zip(seeds, outputs, results, strict=True):
+        assert not (wrong := libreoffice.differences(libreoffice.stored(path), expected)), f"seed {seed}: {wrong}"
         assert not (wrong := libreoffice.differences(found, expected)), f"seed {seed}: {wrong}"
-    print(f"{count} random templates calculate as the model does")
+    print(f"{count} random templates have the model's results, stored and as LibreOffice calculates them")
 
 
 if __name__ == "__main__":

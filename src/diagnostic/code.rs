@@ -84,6 +84,7 @@ codes! {
     TemplateFormula "template-formula" "A column has formulas, but the link's values are written in it.",
     TemplateDropped "template-dropped" "A formula, a subtotal or a note that is unlike the other old rows goes with them.",
     TemplateReference "template-reference" "A formula reads a particular old row, and does not follow the new rows.",
+    TemplateUncalculated "template-uncalculated" "Some formulas have no stored result, and show none until Excel calculates them.",
     TemplateEmptied "template-emptied" "A sheet with the link's columns is emptied where it gets no rows.",
     TemplateKept "template-kept" "A sheet with the link's columns keeps its own rows where it gets none.",
     TemplatePivotFilter "template-pivot-filter" "A pivot table keeps its filter only if the new rows have a value that it picks.",

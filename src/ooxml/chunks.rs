@@ -14,7 +14,7 @@ const MAX_ITEM: usize = 64 << 20;
 
 /// The items of a list, a chunk at a time.
 pub struct Chunks {
-    part: String,
+    pub(super) part: String,
     reader: Box<dyn Read + Send>,
     size: u64,
     read: u64,
@@ -32,10 +32,16 @@ pub struct Chunks {
 impl Chunks {
     /// Reads a part up to the element `list`, whose children are each called `item`.
     pub fn open(package: &Package, part: &str, list: &str, item: &str) -> Result<Self> {
+        let size = package.part(part).map_or(0, |part| part.size);
+        Ok(Chunks { size, ..Chunks::new(package.read_text(part)?, part, list, item)? })
+    }
+
+    /// The same for the XML that `reader` gives.
+    pub fn new(reader: Box<dyn Read + Send>, part: &str, list: &str, item: &str) -> Result<Self> {
         let mut chunks = Chunks {
             part: part.to_owned(),
-            reader: package.read_text(part)?,
-            size: package.part(part).map_or(0, |part| part.size),
+            reader,
+            size: 0,
             read: 0,
             head: Vec::new(),
             buffer: Vec::new(),

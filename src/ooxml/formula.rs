@@ -9,6 +9,9 @@ use crate::table::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
 /// What a formula is said to mention when it may read any sheet.
 pub const ANY_SHEET: &str = "!";
 
+/// What a table's brackets have to pick the formula's own row.
+pub const THIS_ROW: &str = "[#This Row]";
+
 /// A row or a column, from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Line {
@@ -39,12 +42,13 @@ pub struct Reference {
 pub enum Token<'a> {
     /// With its place in the text, which starts after the sheet's `!`.
     Cells(Reference, Range<usize>),
-    /// A defined name, a table or a function.
+    /// The name of a sheet in lower case, and its place in the text without the `!`.
+    Sheet(String, Range<usize>),
+    Function(&'a str),
+    /// A defined name, or a whole table.
     Name(&'a str),
-    /// A table's cells in the formula's own row.
-    ThisRow,
-    /// Cells of the table that the formula is in, whose brackets start here.
-    OwnTable(usize),
+    /// A table and the brackets after it. With no name, it is the table that the formula is in.
+    Table(&'a str, &'a str),
 }
 
 impl Corner {
@@ -131,9 +135,10 @@ impl Token<'_> {
                 Some(ANY_SHEET.into())
             }
             Token::Cells(reference, _) => reference.sheet.as_deref().map(sheet_word),
-            Token::Name(name) if name.eq_ignore_ascii_case("indirect") => Some(ANY_SHEET.into()),
-            Token::Name(name) => Some(name.to_lowercase()),
-            Token::ThisRow | Token::OwnTable(_) => None,
+            Token::Function(name) if name.eq_ignore_ascii_case("indirect") => Some(ANY_SHEET.into()),
+            Token::Table(name, brackets) if name.is_empty() || brackets.contains(THIS_ROW) => None,
+            Token::Function(name) | Token::Name(name) | Token::Table(name, _) => Some(name.to_lowercase()),
+            Token::Sheet(..) => None,
         }
     }
 }
@@ -216,7 +221,9 @@ pub fn tokens(formula: &str) -> Vec<Token<'_>> {
         at += if let Some(length) = sheet_length(rest) {
             let name = &rest[..length];
             let bare = name.strip_prefix('\'').and_then(|name| name.strip_suffix('\''));
-            sheet = Some((bare.unwrap_or(name).replace("''", "'").to_lowercase(), length + 1));
+            let name = bare.unwrap_or(name).replace("''", "'").to_lowercase();
+            tokens.push(Token::Sheet(name.clone(), at..at + length));
+            sheet = Some((name, length + 1));
             length + 1
         } else if let Some((from, to, length)) = cells(rest) {
             let (sheet, sheet_length) = named_sheet.unzip();
@@ -225,18 +232,16 @@ pub fn tokens(formula: &str) -> Vec<Token<'_>> {
             length
         } else if rest[word.len()..].starts_with('[') {
             let length = word.len() + bracketed_length(&rest[word.len()..]);
-            tokens.push(match word {
-                _ if rest[..length].contains("[#This Row]") => Token::ThisRow,
-                "" => Token::OwnTable(at),
-                table => Token::Name(table),
-            });
+            tokens.push(Token::Table(word, &rest[word.len()..length]));
             length
         } else if word.is_empty() {
             if rest.starts_with(['"', '\'']) { quoted_length(rest.as_bytes()) } else { 1 }
         } else {
-            tokens.extend(
-                (!word.starts_with(|c: char| c.is_ascii_digit() || c == '.')).then_some(Token::Name(word)),
-            );
+            if rest[word.len()..].starts_with('(') {
+                tokens.push(Token::Function(word));
+            } else if !word.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+                tokens.push(Token::Name(word));
+            }
             word.len()
         };
     }
@@ -268,13 +273,38 @@ pub fn respelt(formula: &str, mut spell: impl FnMut(Reference) -> Option<String>
 /// A formula of a table with the table's name before each bare `[Column]`. Excel takes both
 /// spellings, but LibreOffice can calculate only this one.
 pub fn qualified(formula: &str, table: &str) -> String {
+    renamed(formula, |_| None, |name| name.is_empty().then_some(table))
+}
+
+/// A formula with the names that `sheet` and `table` give in place of its own. Sheets are asked for in lower case.
+pub fn renamed<'a>(
+    formula: &str,
+    sheet: impl Fn(&str) -> Option<&'a str>,
+    table: impl Fn(&str) -> Option<&'a str>,
+) -> String {
     let mut text = formula.to_owned();
-    for token in tokens(formula).iter().rev() {
-        if let Token::OwnTable(at) = token {
-            text.insert_str(*at, table);
+    for token in tokens(formula).into_iter().rev() {
+        match token {
+            Token::Sheet(name, place) => {
+                if let Some(new) = sheet(&name) {
+                    text.replace_range(place, &quoted_sheet(new));
+                }
+            }
+            Token::Name(name) | Token::Table(name, _) => {
+                let start = name.as_ptr().addr() - formula.as_ptr().addr();
+                if let Some(new) = table(name) {
+                    text.replace_range(start..start + name.len(), new);
+                }
+            }
+            Token::Cells(..) | Token::Function(_) => {}
         }
     }
     text
+}
+
+/// A sheet's name as any formula can have it.
+pub fn quoted_sheet(name: &str) -> String {
+    format!("'{}'", name.replace('\'', "''"))
 }
 
 /// A row's number as people write it.

@@ -24,7 +24,7 @@ pub use chunks::{Chunks, section_length};
 pub use element::{Element, Node, attributes, prefixed, unescape_excel, unescaped, without_prefix};
 pub use package::{Package, Part};
 pub use relationships::{Relationship, relationships_part};
-pub use workbook::{TablePart, WorkbookPart};
+pub use workbook::{DefinedName, TablePart, WorkbookPart};
 pub use xml::Xml;
 
 use std::io;

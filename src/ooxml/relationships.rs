@@ -1,6 +1,6 @@
 //! How the parts of a package point at each other.
 
-use super::{Package, damaged};
+use super::{Element, Package, damaged};
 use crate::diagnostic::Result;
 
 /// A pointer from one part to another, or out of the package.
@@ -24,6 +24,19 @@ pub fn relationships_part(part: &str) -> String {
     }
 }
 
+impl Relationship {
+    /// From its element among the relationships of `source`.
+    pub fn of(element: &Element, source: &str) -> Relationship {
+        let target = element.string("Target");
+        Relationship {
+            id: element.string("Id"),
+            kind: element.string("Type").rsplit('/').next().unwrap_or_default().to_owned(),
+            part: (element.string("TargetMode") != "External").then(|| resolve(source, &target)),
+            target,
+        }
+    }
+}
+
 impl Package {
     /// A part's relationships, or the package's own for `""`.
     pub fn relationships(&self, part: &str) -> Result<Vec<Relationship>> {
@@ -34,13 +47,7 @@ impl Package {
         let mut xml = self.xml(&name)?;
         let mut found = Vec::new();
         while let Some(element) = xml.find(&["Relationship"])? {
-            let target = element.string("Target");
-            found.push(Relationship {
-                id: element.string("Id"),
-                kind: element.string("Type").rsplit('/').next().unwrap_or_default().to_owned(),
-                part: (element.string("TargetMode") != "External").then(|| resolve(part, &target)),
-                target,
-            });
+            found.push(Relationship::of(&element, part));
         }
         Ok(found)
     }

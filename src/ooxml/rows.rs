@@ -66,6 +66,12 @@ impl<'a> Slice<'a> {
         self.attributes().find(|(key, _)| *key == name).map(|(_, value)| value)
     }
 
+    /// Whether an attribute is there and true.
+    pub fn flag(&self, name: &str) -> bool {
+        self.attributes.contains(name)
+            && self.attribute(name).is_some_and(|flag| flag == "1" || flag == "true")
+    }
+
     /// Its attributes, each after a space, but for those with these names.
     pub fn attributes_but(&self, names: &[&str]) -> String {
         let kept = self.attributes().filter(|(key, _)| !names.contains(key));
@@ -284,28 +290,38 @@ impl SharedFormulas {
 pub fn each_row(
     package: &Package,
     part: &str,
-    mut visit: impl FnMut(&Row) -> Result<ControlFlow<()>>,
+    visit: impl FnMut(&Row) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
-    let mut chunks = Chunks::open(package, part, "sheetData", "row")?;
-    let mut next = 0;
-    while let Some(chunk) = chunks.next_chunk()? {
-        let xml = plain(part, chunk, chunks.prefix())?;
-        let mut rest = xml.as_str();
-        while let Some(row) = Row::take(&mut rest, next) {
-            if row.number >= EXCEL_ROWS || row.number + 1 < next {
-                return Err(damaged(format!("{part} has row {} out of place", u64::from(row.number) + 1)));
+    Chunks::open(package, part, "sheetData", "row")?.each_row(visit)
+}
+
+impl Chunks {
+    /// Shows the rows that are left to `visit`, until it has seen enough.
+    pub fn each_row(&mut self, mut visit: impl FnMut(&Row) -> Result<ControlFlow<()>>) -> Result<()> {
+        let mut next = 0;
+        while let Some(chunk) = self.next_chunk()? {
+            let part = &self.part;
+            let xml = plain(part, chunk, self.prefix())?;
+            let mut rest = xml.as_str();
+            while let Some(row) = Row::take(&mut rest, next) {
+                if row.number >= EXCEL_ROWS || row.number + 1 < next {
+                    return Err(damaged(format!(
+                        "{part} has row {} out of place",
+                        u64::from(row.number) + 1
+                    )));
+                }
+                next = row.number + 1;
+                if visit(&row)?.is_break() {
+                    return Ok(());
+                }
             }
-            next = row.number + 1;
-            if visit(&row)?.is_break() {
-                return Ok(());
+            // Going on would lose what could not be read.
+            if find_tag(rest.as_bytes(), "row", false).is_some() {
+                return Err(damaged(format!("{part} has a row with no end")));
             }
         }
-        // Going on would lose what could not be read.
-        if find_tag(rest.as_bytes(), "row", false).is_some() {
-            return Err(damaged(format!("{part} has a row with no end")));
-        }
+        Ok(())
     }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -49,7 +49,8 @@ impl WorkbookPart {
     }
 
     pub fn sheets(&self) -> impl Iterator<Item = ListedSheet> {
-        self.root.all().into_iter().filter(|element| element.name() == "sheet").map(|sheet| ListedSheet {
+        let lists = self.root.children().filter(|list| list.name() != "extLst");
+        lists.flat_map(Element::all).filter(|element| element.name() == "sheet").map(|sheet| ListedSheet {
             name: sheet.name_in("name"),
             is_hidden: sheet.string("state").to_lowercase().ends_with("hidden"),
             id: sheet.string("id"),
@@ -93,18 +94,24 @@ impl TablePart {
     pub fn all_of(package: &Package, sheet: &str) -> Result<Vec<TablePart>> {
         let mut tables = Vec::new();
         for part in package.related(sheet, "table")? {
-            let Some(table) = package.xml(&part)?.find(&["table"])? else { continue };
-            let name = if table.attribute("displayName").is_some() { "displayName" } else { "name" };
-            tables.push(TablePart {
-                name: table.name_in(name),
-                area: table.area().ok_or_else(|| damaged(format!("{part} has no range")))?,
-                has_header: table.number::<u32>("headerRowCount") != Some(0),
-                has_totals: table.number::<u32>("totalsRowCount").is_some_and(|rows| rows > 0),
-                columns: table.list("tableColumns").cloned().collect(),
-                part,
-            });
+            if let Some(table) = package.xml(&part)?.find(&["table"])? {
+                tables.push(TablePart::of(&table, part)?);
+            }
         }
         Ok(tables)
+    }
+
+    /// From the XML of its part.
+    pub fn of(table: &Element, part: String) -> Result<TablePart> {
+        let name = if table.attribute("displayName").is_some() { "displayName" } else { "name" };
+        Ok(TablePart {
+            name: table.name_in(name),
+            area: table.area().ok_or_else(|| damaged(format!("{part} has no range")))?,
+            has_header: table.number::<u32>("headerRowCount") != Some(0),
+            has_totals: table.number::<u32>("totalsRowCount").is_some_and(|rows| rows > 0),
+            columns: table.list("tableColumns").cloned().collect(),
+            part,
+        })
     }
 
     /// The first row of its data, and how many there are.

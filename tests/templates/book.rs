@@ -253,8 +253,8 @@ impl Book {
         self.0.iter().filter(|(_, (xml, _))| xml.contains(text)).map(|(name, _)| name.as_str()).collect()
     }
 
-    /// The cells of the sheet with this number, spelt as for [`workbook`]. A stored result follows
-    /// its formula after `→`.
+    /// The cells of the sheet with this number, spelt as for [`workbook`]. A result that the
+    /// formula had in that workbook follows it after `→`; others are in [`Book::results`].
     pub fn grid(&self, sheet: u32) -> String {
         let strings = self.values("xl/sharedStrings.xml", "t", "");
         let (mut rows, mut at, mut is_shared) = (Vec::<Vec<String>>::new(), (0, 0), false);
@@ -274,9 +274,22 @@ impl Book {
             rows.resize(at.0 + 1, Vec::new());
             rows[at.0].resize(at.1 + 1, String::new());
             let cell = &mut rows[at.0][at.1];
-            *cell = if cell.is_empty() { text } else { format!("{cell}→{text}") };
+            if cell.is_empty() {
+                *cell = text;
+            } else if text == "7777" || at.0 == 0 && text == "v" {
+                *cell = format!("{cell}→{text}");
+            }
         }
         rows.iter().map(|row| row.join("|")).collect::<Vec<_>>().join(" / ")
+    }
+
+    /// The stored results of the formulas of the sheet with this number: `C2=5 C3=10`.
+    pub fn results(&self, sheet: u32) -> String {
+        let elements = &self.0[&format!("xl/worksheets/sheet{sheet}.xml")].1;
+        let is_result = |it: &&[Element]| it[1].name == "f" && it[2].name == "v";
+        let results =
+            elements.windows(3).filter(is_result).map(|it| format!("{}={}", it[0].get("r"), it[2].text));
+        results.collect::<Vec<_>>().join(" ")
     }
 
     /// An attribute of the format of a cell of a sheet.

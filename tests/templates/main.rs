@@ -6,6 +6,7 @@ mod common;
 mod appending;
 mod book;
 mod carrying;
+mod copies;
 mod footers;
 mod formats;
 mod old_values;
@@ -15,6 +16,7 @@ mod pivots;
 mod places;
 mod repairs;
 mod reports;
+mod results;
 
 use book::Book;
 use common::{Outcome, Sandbox};

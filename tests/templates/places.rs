@@ -124,15 +124,10 @@ fn sheets_that_the_data_names_are_filled_or_added() {
     let book = sandbox
         .job("template = 't.xlsx'\nmax_records = 1\noverflow = 'sheet'", "sheet = 'Data'\nsheet_field = 'k'")
         .output();
-    assert_eq!(book.values("xl/workbook.xml", "sheet", "name"), ["Data", "East", "East (2)", "It's"]);
-    assert_eq!(
-        [1, 2, 3, 4].map(|sheet| book.grid(sheet)),
-        ["v", "East so far /  / v / 10", "v / 30", "v / 20"]
-    );
-    assert_eq!(
-        book.values("xl/workbook.xml", "definedName", ""),
-        ["'East (2)'!$A$1:$A$2", "'It''s'!$A$1:$A$2"]
-    );
+    assert_eq!(book.values("xl/workbook.xml", "sheet", "name"), ["East", "East (2)", "It's"]);
+    assert_eq!([2, 3, 4].map(|sheet| book.grid(sheet)), ["East so far /  / v / 10", "v / 30", "v / 20"]);
+    let book = sandbox.job("template = 't.xlsx'\nif_exists = 'replace'", "sheet_field = 'k'").output();
+    assert_eq!(book.values("xl/workbook.xml", "definedName", ""), ["'It''s'!$A$1:$A$2"]);
 }
 
 #[test]

@@ -4,9 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexSet;
+
 use super::book::file::WorkbookFile;
+use super::book::model_sheet::ModelSheet;
 use super::book::stale::Stale;
-use super::book::workbook::Workbook;
+use super::book::workbook::{Sheet, Workbook};
 use super::place::block::Block;
 use super::place::fill::{self, Fill};
 use super::place::formats::Formats;
@@ -14,7 +17,9 @@ use super::place::header::{self, Wanted};
 use super::place::overlaps;
 use super::place::siblings::{self, Sibling};
 use super::place::target;
-use super::write::copy;
+use super::results::storing;
+use super::results::uncalculated;
+use super::write::copy::{self, Filling};
 use super::write::data_model;
 use super::write::properties;
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
@@ -50,6 +55,8 @@ pub struct UserWorkbook {
 struct Found {
     /// By link, and sheet in lower case.
     blocks: HashMap<(usize, String), Arc<Block>>,
+    /// By name.
+    models: HashMap<String, Arc<ModelSheet>>,
     formats: Formats,
 }
 
@@ -71,7 +78,11 @@ impl UserWorkbook {
                 Err(error) => Err(error.in_link(link)),
             };
             let own_sheets = (0..job.links.len()).map(own).collect::<Result<_>>()?;
-            let found = Mutex::new(Found { blocks: HashMap::new(), formats: Formats::read(&book)? });
+            let found = Mutex::new(Found {
+                blocks: HashMap::new(),
+                models: HashMap::new(),
+                formats: Formats::read(&book)?,
+            });
             let mut shell = UserWorkbook {
                 job: Arc::clone(job),
                 tables: Arc::clone(tables),
@@ -147,7 +158,28 @@ impl UserWorkbook {
             .filter(|_| link.shaping.sheet_field.is_none() || link.names_sheet || link.table.is_some())
     }
 
+    /// The sheet that a link's `sheet` is a copy of, if the workbook lacks that. A workbook that is appended
+    /// to has a model only if an earlier run kept it: hidden, and without records.
+    fn model_for(&self, link: usize, sheet: &str) -> Option<&Sheet> {
+        let own = self.book.sheet(self.placed_sheet(link).filter(|_| self.book.sheet(sheet).is_none())?)?;
+        let is_kept_model =
+            || !own.is_visible && self.block(link, &own.name).is_ok_and(|block| block.kept == 0);
+        (!self.appends() || is_kept_model()).then_some(own)
+    }
+
+    fn model(&self, sheet: &Sheet) -> Result<Arc<ModelSheet>> {
+        let mut found = self.found();
+        if !found.models.contains_key(&sheet.name) {
+            let model = ModelSheet::new(&self.book, sheet, self.appends());
+            let model = model.map_err(|error| error.at(self.book.place(&sheet.name)))?;
+            found.models.insert(sheet.name.clone(), Arc::new(model));
+        }
+        Ok(Arc::clone(&found.models[&sheet.name]))
+    }
+
+    /// A link's block on a sheet, or on the model that the sheet is a copy of.
     fn block(&self, link: usize, sheet: &str) -> Result<Arc<Block>> {
+        let sheet = self.model_for(link, sheet).map_or(sheet, |model| &model.name);
         let (mut found, key) = (self.found(), (link, sheet.to_lowercase()));
         if let Some(block) = found.blocks.get(&key) {
             return Ok(Arc::clone(block));
@@ -187,31 +219,67 @@ impl UserWorkbook {
         }
     }
 
-    /// The blocks of a file that change, without their pieces, each after its place in `sheets`.
-    fn fills(&self, sheets: &[Filled]) -> Result<Vec<(Option<usize>, Fill)>> {
-        let fill = |link: usize, sheet: &str, records: u64| {
-            let (block, records) = (self.block(link, sheet)?, records.try_into().unwrap_or(u32::MAX));
-            Ok(Fill { block, link, records, offset: 0, pieces: Vec::new(), widest: Vec::new() })
+    /// What a file with these sheets gets. It takes their pieces.
+    fn filling(&self, sheets: &mut [Filled]) -> Result<Filling> {
+        let appends = self.appends();
+        let fill = |link: usize, sheet: &str, records: u64| -> Result<Fill> {
+            let fill = Fill::new(self.block(link, sheet)?, link, records.try_into().unwrap_or(u32::MAX));
+            Ok(Fill { copy: self.model_for(link, sheet).map(|_| sheet.to_owned()), ..fill })
         };
-        let listed = sheets
-            .iter()
-            .enumerate()
-            .map(|(at, sheet)| Ok((Some(at), fill(sheet.link, &sheet.name, sheet.records)?)));
-        let mut fills = listed.collect::<Result<Vec<_>>>()?;
-        // The own sheet of a link with a sheet field loses its old rows even if it gets no new ones.
-        for (link, sheet) in
-            (0..self.own_sheets.len()).filter_map(|link| Some((link, self.placed_sheet(link)?)))
-        {
-            if !fills.iter().any(|(_, fill)| fill.link == link && fill.block.sheet == sheet) {
-                fills.push((None, fill(link, sheet, 0)?));
+        let (mut fills, mut models) = (Vec::new(), HashMap::new());
+        for sheet in &mut *sheets {
+            let (pieces, widest) = (std::mem::take(&mut sheet.pieces), std::mem::take(&mut sheet.widest));
+            fills.push(Fill { pieces, widest, ..fill(sheet.link, &sheet.name, sheet.records)? });
+            if let Some(model) = self.model_for(sheet.link, &sheet.name) {
+                models.insert(
+                    model.name.clone(),
+                    self.model(model).map_err(|error| error.in_link(sheet.link))?,
+                );
+            }
+        }
+        // A link's own sheet, and each copy of it, loses its old rows even if it gets no new ones.
+        let present: HashSet<(usize, String)> =
+            fills.iter().map(|fill| (fill.link, fill.sheet().to_owned())).collect();
+        for link in 0..self.own_sheets.len() {
+            let Some(own) = self.placed_sheet(link) else { continue };
+            let copies =
+                fills.iter().filter(|fill| fill.block.sheet == own).filter_map(|fill| fill.copy.clone());
+            let names: IndexSet<String> = [own.to_owned()].into_iter().chain(copies).collect();
+            for name in names.into_iter().filter(|name| !present.contains(&(link, name.clone()))) {
+                fills.push(fill(link, &name, 0)?);
             }
         }
         for sibling in self.unfilled(sheets).filter(|sibling| sibling.is_emptied) {
-            fills.push((None, fill(sibling.link, &sibling.sheet, 0)?));
+            fills.push(fill(sibling.link, &sibling.sheet, 0)?);
         }
-        let is_new = |fill: &Fill| self.book.sheet(&fill.block.sheet).is_none();
-        fills.retain(|(_, fill)| !self.appends() || fill.records > 0 || is_new(fill));
-        Ok(fills)
+        let left_out = self.retire_models(&models, sheets, &mut fills);
+        fills.retain(|fill| !appends || fill.records > 0 || self.book.sheet(fill.sheet()).is_none());
+        let stale = Stale::find(&self.book, fills.iter().map(|fill| fill.block.sheet.as_str()), appends)?;
+        Ok(Filling { fills, stale, models, left_out, appends })
+    }
+
+    /// Gives the models that get no rows and are left out, unless something reads them. A job that appends
+    /// hides them instead, for its later runs to copy.
+    fn retire_models(
+        &self,
+        models: &HashMap<String, Arc<ModelSheet>>,
+        sheets: &[Filled],
+        fills: &mut Vec<Fill>,
+    ) -> Vec<String> {
+        let is_unused = |name: &&String| {
+            !self.appends() && !models[*name].is_read && !sheets.iter().any(|sheet| sheet.name == **name)
+        };
+        let mut unused: Vec<String> = models.keys().filter(is_unused).cloned().collect();
+        unused.sort();
+        let is_retired = |fill: &Fill| fill.copy.is_none() && unused.contains(&fill.block.sheet);
+        if self.job.output.if_exists == IfExists::Append {
+            for fill in fills {
+                fill.keeps_model = is_retired(fill);
+            }
+            return Vec::new();
+        }
+        fills.retain(|fill| !is_retired(fill));
+        unused
     }
 
     /// The siblings that are not among a file's sheets.
@@ -224,10 +292,10 @@ impl UserWorkbook {
         let resizer = fill::arrange(fills);
         let mut by_sheet: HashMap<&str, Vec<&Fill>> = HashMap::new();
         for fill in &*fills {
-            by_sheet.entry(&fill.block.sheet).or_default().push(fill);
+            by_sheet.entry(fill.sheet()).or_default().push(fill);
         }
         for fill in &*fills {
-            let sheet = fill.block.sheet.as_str();
+            let sheet = fill.sheet();
             overlaps::check(fill, &by_sheet[sheet], resizer.on(sheet), |link| {
                 self.job.links[link].name.clone()
             })
@@ -237,19 +305,15 @@ impl UserWorkbook {
     }
 
     /// The pivot tables that may lose a filter with the old rows.
-    fn pivot_warnings(&self, fills: &[Fill]) -> Result<Vec<Warning>> {
-        let (book, mut warnings) = (&self.book, Vec::new());
-        if !self.appends() && book.pivots.any_is_filtered() {
-            let stale = Stale::find(book, fills.iter().map(|fill| fill.block.sheet.as_str()), false)?;
-            for table in stale.pivot_tables(book).filter(|table| table.is_filtered) {
-                let message = format!(
-                    "pivot table {} keeps a filter only if the new rows have a value that it picks",
-                    table.name
-                );
-                warnings.push(Warning::new(Code::TemplatePivotFilter, message).at(book.place(&table.sheet)));
-            }
+    fn pivot_warnings(&self, stale: &Stale) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for table in stale.pivot_tables(&self.book).filter(|table| table.is_filtered && !self.appends()) {
+            let name = &table.name;
+            let message =
+                format!("pivot table {name} keeps a filter only if the new rows have a value that it picks");
+            warnings.push(Warning::new(Code::TemplatePivotFilter, message).at(self.book.place(&table.sheet)));
         }
-        Ok(warnings)
+        warnings
     }
 }
 
@@ -285,12 +349,24 @@ impl Shell for UserWorkbook {
     }
 
     fn check(&self, sheets: &[Filled]) -> Result<Vec<Warning>> {
-        let mut fills: Vec<Fill> = self.fills(sheets)?.into_iter().map(|(_, fill)| fill).collect();
+        let counts = |sheet: &Filled| Filled {
+            name: sheet.name.clone(),
+            link: sheet.link,
+            records: sheet.records,
+            ..Filled::default()
+        };
+        let Filling { mut fills, stale, appends, .. } =
+            self.filling(&mut sheets.iter().map(counts).collect::<Vec<_>>())?;
         let file = || Place::file(&self.book.file.entry.label);
-        let sealed =
-            data_model::check(&self.book, &fills, self.appends()).map_err(|error| error.at(file()))?;
-        let mut warnings: Vec<Warning> = sealed.into_iter().map(|warning| warning.at(file())).collect();
-        warnings.extend(self.pivot_warnings(&fills)?);
+        let mut warnings =
+            data_model::check(&self.book, &fills, &stale, appends).map_err(|error| error.at(file()))?;
+        warnings.extend(
+            uncalculated::outlook(&self.book, &fills, &stale, appends)
+                .map_err(|error| error.at(file()))?
+                .warning,
+        );
+        let mut warnings: Vec<Warning> = warnings.into_iter().map(|warning| warning.at(file())).collect();
+        warnings.extend(self.pivot_warnings(&stale));
         warnings.extend(self.unfilled(sheets).map(|sibling| sibling.warning().at(file())));
         for fill in &fills {
             let own = fill.block.warnings.iter().cloned();
@@ -298,20 +374,18 @@ impl Shell for UserWorkbook {
                 own.map(|warning| Warning { link: Some(self.job.links[fill.link].name.clone()), ..warning }),
             );
         }
+        self.rest();
         self.check_overlaps(&mut fills).map(|()| warnings)
     }
 
     fn finish(&self, mut sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
         let properties = with_labels(&self.job.output.properties, &sheets);
-        let fills = self.fills(&sheets)?;
-        let with_rows = |(at, fill): (Option<usize>, Fill)| {
-            let sheet = at.map(|at| std::mem::take(&mut sheets[at])).unwrap_or_default();
-            Fill { pieces: sheet.pieces, widest: sheet.widest, ..fill }
-        };
-        let fills: Vec<Fill> = fills.into_iter().map(with_rows).collect();
+        let filling = self.filling(&mut sheets)?;
+        let Filling { fills, stale, appends, .. } = &filling;
+        let outlook = uncalculated::outlook(&self.book, fills, stale, *appends)?;
         let styles = fills.iter().map(Fill::styles_needed).max().unwrap_or(0);
         let codes: HashSet<String> = fills.iter().flat_map(Fill::codes_used).map(str::to_owned).collect();
-        let edits = copy::filled(&self.book, fills, self.appends());
+        let edits = copy::filled(&self.book, filling);
         let mut edits = edits.map_err(|error| error.at(Place::file(&self.book.file.entry.label)))?;
         if styles > 0 {
             let part = match self.book.related("styles")? {
@@ -319,6 +393,9 @@ impl Shell for UserWorkbook {
                 None => edits.add_to_workbook("styles", "styles")?.0,
             };
             edits.put_tree(&part, self.found().formats.style_sheet(styles, &codes));
+        }
+        if let Some(cells) = outlook.cells {
+            storing::store(&self.book, &mut edits, cells)?;
         }
         properties::set(&self.book, &properties, &mut edits)?;
         let written = edits.write(out);

@@ -134,12 +134,12 @@ impl<W: Write> Archive<W> {
         })
     }
 
-    /// Adds a part of another zip file, as it is deflated there.
-    pub fn copy(&mut self, package: &Package, part: &Part) -> Result<()> {
+    /// Adds a part of another zip file, as it is deflated there, under `name`.
+    pub fn copy(&mut self, package: &Package, part: &Part, name: &str) -> Result<()> {
         if part.method == CompressionMethod::STORE {
-            return self.deflate(package, part);
+            return self.deflate(package, part, name);
         }
-        self.add_packed(&part.name, part.method, part.crc, part.size, part.packed_size, |out| {
+        self.add_packed(name, part.method, part.crc, part.size, part.packed_size, |out| {
             let copied = io::copy(&mut package.packed(part)?, out).map_err(write_failed)?;
             if copied == part.packed_size {
                 Ok(())
@@ -150,9 +150,9 @@ impl<W: Write> Archive<W> {
     }
 
     /// Sizes follow their part here, so a reader of a stream could not find the end of a stored one.
-    fn deflate(&mut self, package: &Package, part: &Part) -> Result<()> {
+    fn deflate(&mut self, package: &Package, part: &Part, name: &str) -> Result<()> {
         let mut content = package.read(&part.name)?;
-        self.add_packed(&part.name, CompressionMethod::DEFLATE, part.crc, part.size, part.size, |out| {
+        self.add_packed(name, CompressionMethod::DEFLATE, part.crc, part.size, part.size, |out| {
             let mut chunk = Vec::new();
             loop {
                 chunk.clear();

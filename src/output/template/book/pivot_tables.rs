@@ -68,10 +68,6 @@ impl Pivots {
         let tables = self.0.iter().flat_map(|cache| &cache.tables);
         tables.filter(move |table| table.sheet == sheet).flat_map(|table| table.areas.iter().copied())
     }
-
-    pub fn any_is_filtered(&self) -> bool {
-        self.0.iter().flat_map(|cache| &cache.tables).any(|table| table.is_filtered)
-    }
 }
 
 impl PivotTable {

@@ -21,6 +21,10 @@ pub struct SheetSummary {
     pub words: HashSet<String>,
     /// Its first formulas that read other sheets' cells, under the names of those in lower case.
     formulas: HashMap<String, Vec<(CellRef, String)>>,
+    /// Its first formulas that call a function.
+    pub calls: Vec<(CellRef, String)>,
+    pub has_formulas: bool,
+    pub cells: u64,
     /// The shared strings that it uses; not looked for when appending, which replaces none.
     pub strings: Used,
 }
@@ -33,6 +37,10 @@ impl SheetSummary {
 
     fn add_formula(&mut self, at: CellRef, text: &str) {
         self.words.extend(formula::words(text));
+        self.has_formulas = true;
+        if text.contains('(') && self.calls.len() < MAX_FORMULAS {
+            self.calls.push((at, text.to_owned()));
+        }
         if !text.contains('!') {
             return;
         }
@@ -48,6 +56,7 @@ impl SheetSummary {
         let mut summary = SheetSummary::default();
         let mut formulas = SharedFormulas::default();
         each_row(package, part, |row| {
+            summary.cells += row.element.inner.matches("</c>").count() as u64;
             if !appends {
                 summary.strings.add_row(row);
             }

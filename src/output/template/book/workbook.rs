@@ -1,7 +1,7 @@
 //! What a user's workbook holds: its sheets, tables and names.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::file::{self, WorkbookFile};
 use super::pivot_tables::Pivots;
@@ -14,6 +14,9 @@ use crate::table::temporal::START_OF_1904;
 
 pub const CONTENT_TYPES: &str = "[Content_Types].xml";
 
+/// The largest part that is kept once it has been read.
+const MAX_KEPT: u64 = 256 << 10;
+
 /// The sheets that have cells. Those of Excel 4 macros use shared strings like any other.
 const SHEET_KINDS: [&str; 3] = ["worksheet", "xlMacrosheet", "xlIntlMacrosheet"];
 
@@ -23,7 +26,10 @@ pub struct Workbook {
     pub main: WorkbookPart,
     /// The extension and the content type that a copy has.
     pub kind: (&'static str, &'static str),
-    content_types: Element,
+    /// The content type of each part that has one of its own.
+    content_types: Vec<(String, String)>,
+    /// The small parts that have been read, since every copy needs them again.
+    documents: Mutex<HashMap<String, Arc<Element>>>,
     pub sheets: Vec<Sheet>,
     by_name: HashMap<String, usize>,
     pub pivots: Pivots,
@@ -35,6 +41,8 @@ pub struct Sheet {
     pub part: Option<String>,
     pub is_visible: bool,
     pub tables: Vec<TablePart>,
+    /// The parts of its drawings.
+    pub drawings: Vec<String>,
     frame: OnceLock<Result<Element>>,
     summary: OnceLock<Result<SheetSummary>>,
 }
@@ -60,12 +68,14 @@ impl Workbook {
         for listed in main.sheets() {
             let part = parts.get(&listed.id).cloned();
             let tables = part.as_ref().map_or(Ok(Vec::new()), |part| TablePart::all_of(&package, part))?;
+            let drawings = part.as_ref().map_or(Ok(Vec::new()), |part| package.related(part, "drawing"))?;
             let (frame, summary) = Default::default();
             sheets.push(Sheet {
                 name: listed.name,
                 part,
                 is_visible: !listed.is_hidden,
                 tables,
+                drawings,
                 frame,
                 summary,
             });
@@ -75,12 +85,19 @@ impl Workbook {
         let with_cells =
             sheets.iter().filter_map(|sheet| Some((sheet.name.as_str(), sheet.part.as_deref()?)));
         let pivots = Pivots::read(&package, &main.name, with_cells)?;
-        Ok(Workbook { file, main, kind, content_types, sheets, by_name, pivots })
+        let overrides = content_types.children().filter(|entry| entry.name() == "Override");
+        let content_types =
+            overrides.map(|entry| (entry.string("PartName"), entry.string("ContentType"))).collect();
+        Ok(Workbook { file, main, kind, content_types, documents: Mutex::default(), sheets, by_name, pivots })
     }
 
     /// The sheet with this name, in any letter case.
     pub fn sheet(&self, name: &str) -> Option<&Sheet> {
-        self.by_name.get(&name.to_lowercase()).map(|&index| &self.sheets[index])
+        self.index_of(name).map(|index| &self.sheets[index])
+    }
+
+    pub fn index_of(&self, sheet: &str) -> Option<usize> {
+        self.by_name.get(&sheet.to_lowercase()).copied()
     }
 
     /// The sheets that have cells.
@@ -121,9 +138,30 @@ impl Workbook {
 
     /// The parts whose content type ends in `ending`.
     pub fn parts_of_type(&self, ending: &str) -> impl Iterator<Item = String> {
-        let is_wanted =
-            move |entry: &&Element| entry.attribute("ContentType").is_some_and(|name| name.ends_with(ending));
-        self.content_types.children().filter(is_wanted).map(|entry| entry.string("PartName"))
+        self.content_types
+            .iter()
+            .filter(move |(_, kind)| kind.ends_with(ending))
+            .map(|(part, _)| part.clone())
+    }
+
+    /// The content type that a part has of its own.
+    pub fn content_type(&self, part: &str) -> Option<&str> {
+        let is_its = |(name, _): &&(String, String)| name.trim_start_matches('/').eq_ignore_ascii_case(part);
+        self.content_types.iter().find(is_its).map(|(_, kind)| kind.as_str())
+    }
+
+    /// An XML part, whole.
+    pub fn document(&self, part: &str) -> Result<Arc<Element>> {
+        let known = || self.documents.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(document) = known().get(part) {
+            return Ok(Arc::clone(document));
+        }
+        let package = self.file.package()?;
+        let document = Arc::new(package.document(part)?);
+        if package.part(part).is_some_and(|part| part.size <= MAX_KEPT) {
+            known().insert(part.to_owned(), Arc::clone(&document));
+        }
+        Ok(document)
     }
 
     /// The days by which its dates start after 1900's.
@@ -170,8 +208,8 @@ pub fn anchored_area(anchor: &Element) -> Option<Area> {
 /// The cells that a sheet's drawings lie over.
 pub fn drawn_areas(package: &Package, sheet: &Sheet) -> Result<Vec<Area>> {
     let mut areas = Vec::new();
-    for part in package.related(sheet.part(), "drawing")? {
-        let drawing = package.document(&part)?;
+    for part in &sheet.drawings {
+        let drawing = package.document(part)?;
         let anchors = drawing.all().into_iter().filter(|element| element.name().ends_with("Anchor"));
         areas.extend(anchors.filter_map(anchored_area));
     }

@@ -49,6 +49,8 @@ pub struct Block {
     pub has_replaced_records: bool,
     /// How many rows are written even without records, for their formats and formulas.
     pub least_written: u32,
+    /// How many rows show all its formulas: the first ones, which may have their own, and one more.
+    pub distinct_rows: u32,
     /// Whether lines that get no record stay, as on a form.
     pub keeps_lines: bool,
     /// Whether the rows that go and get no record keep their formats.
@@ -148,6 +150,7 @@ impl Block {
             }),
             sources: layout.columns.iter().map(|column| source(column).unwrap_or_default()).collect(),
             warnings: warnings.into_iter().map(|warning| warning.at(book.place(name))).collect(),
+            distinct_rows: model.leading + 1,
             formulas: model.formulas,
             patterns: model.patterns,
             codes: model.codes,
@@ -211,6 +214,10 @@ impl Block {
     /// Whether a row is one of the old ones that go.
     pub fn replaces(&self, row: u32) -> bool {
         (self.first..self.first + self.replaced).contains(&row)
+    }
+
+    pub fn replaces_cell(&self, cell: CellRef) -> bool {
+        self.columns.contains(&cell.column) && self.replaces(cell.row)
     }
 
     /// The formula of one of its old cells, with a `$` on just those row numbers that stay from row to row.
@@ -369,7 +376,7 @@ fn header(layout: &HeaderMatch, table: &Table, formats: &mut Formats) -> Result<
 /// A height that was set by hand goes to every row; one that Excel fitted does not.
 fn row_attributes(first: &SavedRow) -> String {
     let row = first.row().element;
-    let is_set = row.attribute("customHeight").is_some_and(|flag| flag == "1" || flag == "true");
+    let is_set = row.flag("customHeight");
     let height = row
         .attribute("ht")
         .and_then(|height| height.parse::<f64>().ok())

@@ -23,6 +23,8 @@ pub struct BlockColumns {
     pub columns: Vec<BlockColumn>,
     /// The formulas that are carried down, pinned, each with the cell that it was written for.
     pub formulas: Vec<(String, CellRef)>,
+    /// The most first rows that any column has its own formulas in.
+    pub leading: u32,
     /// By column, what its formulas have in common.
     pub patterns: HashMap<u32, Pattern>,
     /// The columns whose formulas sum up the rows so far.
@@ -155,6 +157,7 @@ impl BlockColumns {
         // A formula that reads the rows above cannot start in the first row: that has an opening balance.
         let first_shared = rows.first.row + pattern::reach(&pinned, shared.at.row);
         let first_shared = first_shared.min(shared.at.row);
+        self.leading = self.leading.max(first_shared - rows.first.row);
         let leading = (rows.first.row..first_shared).map(|row| self.leading(column, row)).collect();
 
         let is_shared =
@@ -202,7 +205,7 @@ impl BlockColumns {
 
 /// The style that a row or a column gives the cells that are not stored.
 pub fn style_without_cell(row: &Row, frame: &Element, column: u32) -> Option<u32> {
-    let has_own = row.element.attribute("customFormat").is_some_and(|flag| flag == "1" || flag == "true");
+    let has_own = row.element.flag("customFormat");
     let of_row = row.element.attribute("s").filter(|_| has_own).and_then(|style| style.parse().ok());
     let covers =
         |columns: &&Element| (columns.number("min")..=columns.number("max")).contains(&Some(column + 1));

@@ -13,6 +13,10 @@ use crate::range::{Area, CellRef};
 pub struct Fill {
     pub block: Arc<Block>,
     pub link: usize,
+    /// The name of its sheet, if that is a copy of the block's.
+    pub copy: Option<String>,
+    /// Whether it empties a model sheet that is hidden, for later runs to copy.
+    pub keeps_model: bool,
     pub records: u32,
     /// How many rows down the blocks above it move it.
     pub offset: i64,
@@ -22,10 +26,26 @@ pub struct Fill {
 }
 
 impl Fill {
+    /// One with no pieces yet.
+    pub fn new(block: Arc<Block>, link: usize, records: u32) -> Fill {
+        let (pieces, widest) = Default::default();
+        Fill { block, link, copy: None, keeps_model: false, records, offset: 0, pieces, widest }
+    }
+
+    /// The name of its sheet.
+    pub fn sheet(&self) -> &str {
+        self.copy.as_ref().unwrap_or(&self.block.sheet)
+    }
+
+    /// How many rows are there afterwards at least. A model that is kept has to show all its formulas.
+    fn least_rows(&self) -> u32 {
+        if self.keeps_model { self.block.distinct_rows } else { self.records }
+    }
+
     /// The rows that are written: the records, then blank ones that carry formats and formulas on.
     pub fn written(&self) -> Range<u32> {
         let first = self.block.first + self.block.kept;
-        first..first + self.records.max(self.block.least_written)
+        first..first + self.least_rows().max(self.block.least_written)
     }
 
     /// How many rows the block has afterwards, with its blank lines.
@@ -33,7 +53,7 @@ impl Fill {
         let block = &self.block;
         let least = if block.keeps_lines { block.lines } else { block.lines.min(1) };
         let beside = block.around.lowest_beside.filter(|_| block.table.is_none());
-        least.max(block.kept + self.records).max(beside.map_or(0, |cell| cell.row + 1 - block.first))
+        least.max(block.kept + self.least_rows()).max(beside.map_or(0, |cell| cell.row + 1 - block.first))
     }
 
     /// The old cells of these rows go. A footer is never written over, but moves.
@@ -88,7 +108,7 @@ impl Fill {
         Change {
             columns: block.columns.clone(),
             first: block.first,
-            records: (block.records, block.kept + self.records),
+            records: (block.records, block.kept + self.least_rows()),
             lines: (block.lines, self.lines()),
             band: block.around.band.clone(),
             last_is_followed: block.last_is_followed.clone(),
@@ -111,9 +131,9 @@ impl Fill {
 
 /// Works out how the fills of a file move each other and all else.
 pub fn arrange(fills: &mut [Fill]) -> Resizer {
-    let resizer = Resizer::new(fills.iter().map(|fill| (fill.block.sheet.as_str(), fill.change())));
+    let resizer = Resizer::new(fills.iter().map(|fill| (fill.sheet(), fill.change())));
     for fill in fills {
-        fill.offset = resizer.on(&fill.block.sheet).offset_of_block(fill.block.start());
+        fill.offset = resizer.on(fill.sheet()).offset_of_block(fill.block.start());
     }
     resizer
 }
@@ -134,8 +154,7 @@ impl<'a> SheetFills<'a> {
 
     /// Where a note or a link on a cell is once the fills are in; `None` if it goes.
     pub fn destination(&self, at: CellRef) -> Option<CellRef> {
-        let is_replaced =
-            |fill: &Fill| fill.block.columns.contains(&at.column) && fill.block.replaces(at.row);
+        let is_replaced = |fill: &Fill| fill.block.replaces_cell(at);
         (!self.fills.iter().any(is_replaced)).then(|| self.changes.cell(at))
     }
 

@@ -286,7 +286,7 @@ impl RowSurvey<'_> {
                 return false;
             }
             let (mut reads_own_row, mut reads_above, mut sums_own_column) = (false, false, false);
-            let (mut is_totalling, mut reads_elsewhere) = (false, false);
+            let (mut is_totalling, mut reads_elsewhere) = (false, formula.text.contains("INDIRECT("));
             for token in formula::tokens(&formula.text) {
                 match token {
                     Token::Cells(cells, _) if self.is_in_block(&cells) => match cells.rows() {
@@ -305,7 +305,8 @@ impl RowSurvey<'_> {
                         }
                         None => reads_elsewhere = true,
                     },
-                    Token::Name(name) if TOTALLING.contains(&name) => is_totalling = true,
+                    Token::Function(name) => is_totalling |= TOTALLING.contains(&name),
+                    Token::Sheet(..) => {}
                     _ => reads_elsewhere = true,
                 }
             }

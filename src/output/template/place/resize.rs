@@ -4,6 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::sums;
 use crate::ooxml::formula::{self, Line, Reference};
@@ -198,8 +199,18 @@ impl SheetChanges {
 /// The changes to a workbook's rows, under the names of their sheets in lower case.
 #[derive(Default)]
 pub struct Resizer {
-    sheets: HashMap<String, SheetChanges>,
+    sheets: Arc<HashMap<String, SheetChanges>>,
     unchanged: SheetChanges,
+    copy: Option<CopyNames>,
+}
+
+/// What a model sheet and its tables are called on a copy of it.
+pub struct CopyNames {
+    /// In lower case.
+    pub model: String,
+    pub sheet: String,
+    /// By their names on the model, in lower case.
+    pub tables: HashMap<String, String>,
 }
 
 impl Resizer {
@@ -207,18 +218,34 @@ impl Resizer {
     pub fn new<'a>(changes: impl Iterator<Item = (&'a str, Change)>) -> Resizer {
         let mut changes: Vec<_> = changes.collect();
         changes.sort_by_key(|(_, change)| change.first);
-        let mut resizer = Resizer::default();
+        let mut sheets: HashMap<String, SheetChanges> = HashMap::new();
         for (sheet, change) in changes {
-            let on_sheet = resizer.sheets.entry(sheet.to_lowercase()).or_default();
+            let on_sheet = sheets.entry(sheet.to_lowercase()).or_default();
             let offset = on_sheet.offset(change.start());
             on_sheet.0.push((change, offset));
         }
-        resizer
+        Resizer { sheets: Arc::new(sheets), ..Resizer::default() }
+    }
+
+    /// The one for what is on a copy, where a reference to the model means that copy.
+    pub fn for_copy(&self, names: CopyNames) -> Resizer {
+        Resizer { sheets: Arc::clone(&self.sheets), unchanged: SheetChanges::default(), copy: Some(names) }
     }
 
     /// The changes to the sheet with this name.
     pub fn on(&self, sheet: &str) -> &SheetChanges {
-        self.sheets.get(&sheet.to_lowercase()).unwrap_or(&self.unchanged)
+        let mut sheet = sheet.to_lowercase();
+        if let Some(copy) = self.copy.as_ref().filter(|copy| copy.model == sheet) {
+            sheet = copy.sheet.to_lowercase();
+        }
+        self.sheets.get(&sheet).unwrap_or(&self.unchanged)
+    }
+
+    /// A formula with the names of the copy that it is on, if it is on one.
+    pub fn renamed(&self, text: String) -> String {
+        let Some(CopyNames { model, sheet, tables }) = &self.copy else { return text };
+        let table = |name: &str| tables.get(&name.to_lowercase()).map(String::as_str);
+        formula::renamed(&text, |name| (name == model).then_some(sheet.as_str()), table)
     }
 
     /// A formula, or a list of ranges, resized. References with no sheet are on `sheet`.
@@ -233,7 +260,7 @@ impl Resizer {
             changes_of(cells).0.iter().any(|(change, _)| covers(change))
         };
         let ranged = (sense == Sense::Formula).then(|| sums::as_ranges(text, is_all_records));
-        formula::respelt(ranged.as_deref().unwrap_or(text), |mut reference| {
+        let resized = formula::respelt(ranged.as_deref().unwrap_or(text), |mut reference| {
             let old = reference.rows()?;
             let is_elsewhere = reference.sheet.as_ref().is_some_and(|own| *own != sheet.to_lowercase());
             if matches!(sense, Sense::Carried(_)) && is_elsewhere && !old.1.is_fixed {
@@ -247,7 +274,8 @@ impl Resizer {
             }
             reference.set_rows(top, bottom);
             Some(reference.spelt(formula::row_number))
-        })
+        });
+        self.renamed(resized)
     }
 }
 

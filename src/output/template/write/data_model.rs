@@ -13,13 +13,13 @@ const MODEL_SOURCE: &str = "_xlcn.";
 
 /// Refuses to fill a template whose data model would keep replaced rows, and says what else
 /// becomes of such parts.
-pub fn check(book: &Workbook, fills: &[Fill], appends: bool) -> Result<Vec<Warning>> {
+pub fn check(book: &Workbook, fills: &[Fill], stale: &Stale, appends: bool) -> Result<Vec<Warning>> {
     let mut warnings = Vec::new();
     if !appends && !book.file.package()?.related(&book.main.name, HISTORY)?.is_empty() {
         let message = "the copy is not shared and has no change history, which would hold old values";
         warnings.push(Warning::new(Code::TemplateHistory, message));
     }
-    if may_feed_model(book, fills, appends)? {
+    if may_feed_model(book, fills, stale)? {
         if fills.iter().any(|fill| fill.block.has_replaced_records) {
             return Err(Error::failed("the template's data model would keep the rows that are replaced")
                 .hint("in Excel, clear those rows, choose Data > Refresh All, and save the template")
@@ -32,7 +32,7 @@ pub fn check(book: &Workbook, fills: &[Fill], appends: bool) -> Result<Vec<Warni
 }
 
 /// What a Power Query reads cannot be told from outside Excel, so it may be any cells.
-fn may_feed_model(book: &Workbook, fills: &[Fill], appends: bool) -> Result<bool> {
+fn may_feed_model(book: &Workbook, fills: &[Fill], stale: &Stale) -> Result<bool> {
     let package = book.file.package()?;
     if fills.is_empty() || package.related(&book.main.name, "powerPivotData")?.is_empty() {
         return Ok(false);
@@ -44,7 +44,6 @@ fn may_feed_model(book: &Workbook, fills: &[Fill], appends: bool) -> Result<bool
             return Ok(true);
         }
     }
-    let stale = Stale::find(book, fills.iter().map(|fill| fill.block.sheet.as_str()), appends)?;
     let mut names = book.main.names().map(|name| name.name.to_lowercase());
     Ok(names.any(|name| name.starts_with(MODEL_SOURCE) && stale.has(&name)))
 }

@@ -25,18 +25,19 @@ pub fn move_anchor(anchor: &mut Element, sheet: SheetFills) {
 }
 
 /// Resizes what charts show, drops their copies of values that are stale, and moves drawings with their cells.
+/// While a sheet is being copied, it is done to the copy alone.
 pub fn update(book: &Workbook, resizer: &Resizer, stale: &Stale, edits: &mut Edits) -> Result<()> {
-    for part in book.parts_of_type(".chart+xml").chain(book.parts_of_type(".chartex+xml")) {
+    let charts = book.parts_of_type(".chart+xml").chain(book.parts_of_type(".chartex+xml"));
+    for part in edits.at_hand(charts) {
         edits.edit(&part, |chart| {
             chart.visit("", &mut |element, parent| update_range(element, parent, resizer, stale))
         })?;
     }
-    for part in book.parts_of_type(".chartshapes+xml") {
+    for part in edits.at_hand(book.parts_of_type(".chartshapes+xml")) {
         edits.edit(&part, |shapes| clear_linked_text(shapes, stale, false))?;
     }
-    let package = book.file.package()?;
     for sheet in book.worksheets() {
-        for part in package.related(sheet.part(), "drawing")? {
+        for part in edits.at_hand(sheet.drawings.iter().cloned()) {
             let moves = SheetFills::new(&sheet.name, &[], resizer);
             edits.edit(&part, |drawing| {
                 clear_linked_text(drawing, stale, stale.has_sheet(&sheet.name));

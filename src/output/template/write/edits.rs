@@ -1,15 +1,17 @@
 //! The changes to a workbook's parts, and the copy of it that has them.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
+use std::io::{Cursor, Write};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use crate::diagnostic::Result;
-use crate::ooxml::{Element, Package, Relationship, prefixed, relationships_part};
+use crate::ooxml::{Chunks, Element, Package, Relationship, prefixed, relationships_part};
 use crate::output::Piece;
 use crate::output::template::book::workbook::{CONTENT_TYPES, Workbook};
-use crate::output::xlsx::archive::{Archive, Deflated, Segment};
+use crate::output::xlsx::archive::{self, Archive, Deflated, Segment};
 use crate::parallel::Ordered;
 use crate::spill::Spool;
 
@@ -20,7 +22,9 @@ const SPOOL_BUDGET: usize = 8 << 20;
 
 enum Edit {
     /// A part as it was, if it was there, and as it is now.
-    Tree(Option<Element>, Element),
+    Tree(Option<Arc<Element>>, Element),
+    /// The same as the part with this name.
+    CopyOf(String),
     Bytes(Vec<u8>),
     Pieces(Vec<Piece>),
     Removed,
@@ -33,31 +37,136 @@ pub struct Edits<'a> {
     parts: IndexMap<String, Edit>,
     /// The last number that was tried for a new part or relationship, by what it follows.
     numbers: HashMap<String, u64>,
+    /// While a sheet is being copied, the names of the copy's parts by those of the model's. Edits go to these.
+    copies: HashMap<String, String>,
     spool: Spool,
 }
 
 impl<'a> Edits<'a> {
     pub fn new(book: &'a Workbook) -> Result<Self> {
-        let (parts, numbers) = Default::default();
-        Ok(Edits { book, package: book.file.package()?, parts, numbers, spool: Spool::new(SPOOL_BUDGET) })
+        let (parts, numbers, copies) = Default::default();
+        Ok(Edits {
+            book,
+            package: book.file.package()?,
+            parts,
+            numbers,
+            copies,
+            spool: Spool::new(SPOOL_BUDGET),
+        })
     }
 
-    /// A part's name as the zip spells it.
+    /// A part's name as the zip spells it, or that of its copy.
     fn stored_name(&self, part: &str) -> String {
-        self.package.part(part).map_or(part, |part| &part.name).to_owned()
+        let name = self.package.part(part).map_or(part, |part| &part.name);
+        self.copies.get(name).map_or(name, String::as_str).to_owned()
     }
 
     /// Edits a part, if it is there.
     pub fn edit(&mut self, part: &str, edit: impl FnOnce(&mut Element)) -> Result<()> {
         let name = self.stored_name(part);
-        if !self.parts.contains_key(&name) && self.package.part(part).is_some() {
-            let tree = self.package.document(part)?;
-            self.parts.insert(name.clone(), Edit::Tree(Some(tree.clone()), tree));
+        match self.parts.get(&name) {
+            None if self.package.part(part).is_some() => {
+                let tree = self.book.document(part)?;
+                self.parts.insert(name.clone(), Edit::Tree(Some(Arc::clone(&tree)), (*tree).clone()));
+            }
+            Some(Edit::CopyOf(model)) => self.put_tree(part, (*self.book.document(model)?).clone()),
+            _ => {}
         }
         if let Some(Edit::Tree(_, tree)) = self.parts.get_mut(&name) {
             edit(tree);
         }
         Ok(())
+    }
+
+    /// An XML part as it is now.
+    pub fn document(&self, part: &str) -> Result<Cow<'_, Element>> {
+        let source = match self.parts.get(&self.stored_name(part)) {
+            Some(Edit::Tree(_, tree)) => return Ok(Cow::Borrowed(tree)),
+            Some(Edit::CopyOf(model)) => model,
+            _ => part,
+        };
+        Ok(Cow::Owned(Arc::unwrap_or_clone(self.book.document(source)?)))
+    }
+
+    /// A part's relationships as they are now.
+    pub fn relationships(&self, source: &str) -> Result<Vec<Relationship>> {
+        let part = relationships_part(source);
+        if !self.has(&part) && self.package.part(&part).is_none() {
+            return Ok(Vec::new());
+        }
+        Ok(self.document(&part)?.children().map(|one| Relationship::of(one, source)).collect())
+    }
+
+    /// A sheet's rows as they are now.
+    pub fn rows(&self, part: &str) -> Result<Chunks> {
+        let Some(Edit::Pieces(pieces)) = self.parts.get(&self.stored_name(part)) else {
+            return Chunks::open(&self.package, part, "sheetData", "row");
+        };
+        let xml = pieces.iter().map(archive::inflated).collect::<Result<Vec<_>>>()?.concat();
+        Chunks::new(Box::new(Cursor::new(xml)), part, "sheetData", "row")
+    }
+
+    /// Gives the new sheet `copy` its own of the `parts` that the sheet `model` leads to. Until
+    /// [`Edits::end_copy`], what is done to the model's parts is done to those.
+    pub fn begin_copy<'p>(
+        &mut self,
+        model: &str,
+        copy: &str,
+        parts: impl Iterator<Item = &'p String>,
+    ) -> Result<()> {
+        let mut copies = IndexMap::from([(self.stored_name(model), copy.to_owned())]);
+        for part in parts {
+            let (stem, extension) = part.rsplit_once('.').unwrap_or((part, "xml"));
+            let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+            let name = self.unused_name(stem, &format!(".{extension}"));
+            if let Some(content_type) = self.book.content_type(part) {
+                self.set_content_type(&name, content_type)?;
+            }
+            self.parts.insert(name.clone(), Edit::CopyOf(part.clone()));
+            copies.insert(self.stored_name(part), name);
+        }
+        let mut lists = Vec::new();
+        for (source, name) in &copies {
+            let Some(list) = self.package.part(&relationships_part(source)).map(|list| list.name.clone())
+            else {
+                continue;
+            };
+            let mut all = (*self.book.document(&list)?).clone();
+            for one in all.children_mut() {
+                if let Some(target) =
+                    Relationship::of(one, source).part.map(|target| self.stored_name(&target))
+                {
+                    one.set("Target", format!("/{}", copies.get(&target).unwrap_or(&target)));
+                }
+            }
+            self.put_tree(&relationships_part(name), all);
+            lists.push((list, relationships_part(name)));
+        }
+        self.copies = copies.into_iter().chain(lists).collect();
+        Ok(())
+    }
+
+    pub fn end_copy(&mut self) {
+        self.copies.clear();
+    }
+
+    /// Those of some parts that belong to the sheet that is being copied; all of them if none is.
+    pub fn at_hand(&self, parts: impl Iterator<Item = String>) -> Vec<String> {
+        let is_copied =
+            |part: &String| self.package.part(part).is_some_and(|it| self.copies.contains_key(&it.name));
+        parts.filter(|part| self.copies.is_empty() || is_copied(part)).collect()
+    }
+
+    /// A name with a number between `stem` and `extension`, that no part has yet.
+    fn unused_name(&mut self, stem: &str, extension: &str) -> String {
+        let number = self.numbers.entry(stem.to_owned()).or_default();
+        loop {
+            *number += 1;
+            let name = format!("{stem}{number}{extension}");
+            if self.package.part(&name).is_none() {
+                return name;
+            }
+        }
     }
 
     /// Whether a part has been edited or added.
@@ -82,19 +191,10 @@ impl<'a> Edits<'a> {
     pub fn add_to_workbook(&mut self, stem: &str, kind: &str) -> Result<(String, String)> {
         let book = self.book;
         let folder = book.main.name.rfind('/').map_or("", |at| &book.main.name[..=at]);
-        let number = self.numbers.entry(stem.to_owned()).or_default();
-        let target = loop {
-            *number += 1;
-            let target = if stem == kind && *number == 1 {
-                format!("{stem}.xml")
-            } else {
-                format!("{stem}{number}.xml")
-            };
-            if self.package.part(&format!("{folder}{target}")).is_none() {
-                break target;
-            }
-        };
-        let part = format!("{folder}{target}");
+        let plain = format!("{folder}{stem}.xml");
+        let is_plain = stem == kind && self.package.part(&plain).is_none();
+        let part = if is_plain { plain } else { self.unused_name(&format!("{folder}{stem}"), ".xml") };
+        let target = part[folder.len()..].to_owned();
         self.set_content_type(
             &part,
             &format!("application/vnd.openxmlformats-officedocument.spreadsheetml.{kind}+xml"),
@@ -111,7 +211,9 @@ impl<'a> Edits<'a> {
 
     /// Says what a new part is.
     pub fn set_content_type(&mut self, part: &str, content_type: &str) -> Result<()> {
-        self.unset_content_type(part)?;
+        if self.book.content_type(part).is_some() {
+            self.unset_content_type(part)?;
+        }
         self.edit(CONTENT_TYPES, |types| {
             let name = format!("/{part}");
             types.push(types.sibling("Override").with("PartName", name).with("ContentType", content_type));
@@ -159,7 +261,7 @@ impl<'a> Edits<'a> {
     pub fn remove(&mut self, part: &str) -> Result<()> {
         self.parts.insert(self.stored_name(&relationships_part(part)), Edit::Removed);
         self.parts.insert(self.stored_name(part), Edit::Removed);
-        self.unset_content_type(part)
+        self.unset_content_type(&self.stored_name(part))
     }
 
     fn unset_content_type(&mut self, part: &str) -> Result<()> {
@@ -180,25 +282,35 @@ impl<'a> Edits<'a> {
     pub fn write(mut self, out: &mut (dyn Write + Send)) -> Result<()> {
         let mut archive = Archive::new(out);
         let mut seen = HashSet::new();
-        self.parts.retain(|_, edit| !matches!(edit, Edit::Tree(Some(before), after) if before == after));
+        self.parts.retain(|_, edit| !matches!(edit, Edit::Tree(Some(before), after) if **before == *after));
         for part in
             self.package.parts().iter().filter(|part| !part.name.ends_with('/') && seen.insert(&part.name))
         {
             match self.parts.get_mut(&part.name) {
-                Some(edit) => write_part(&mut archive, &part.name, std::mem::replace(edit, Edit::Removed))?,
-                None => archive.copy(&self.package, part)?,
+                Some(edit) => write_part(
+                    &mut archive,
+                    &self.package,
+                    &part.name,
+                    std::mem::replace(edit, Edit::Removed),
+                )?,
+                None => archive.copy(&self.package, part, &part.name)?,
             }
         }
-        self.parts.into_iter().try_for_each(|(name, edit)| write_part(&mut archive, &name, edit))?;
+        self.parts
+            .into_iter()
+            .try_for_each(|(name, edit)| write_part(&mut archive, &self.package, &name, edit))?;
         archive.finish()
     }
 }
 
-fn write_part(archive: &mut Archive<impl Write>, name: &str, edit: Edit) -> Result<()> {
+fn write_part(archive: &mut Archive<impl Write>, package: &Package, name: &str, edit: Edit) -> Result<()> {
     match edit {
-        Edit::Tree(_, tree) => write_part(archive, name, Edit::Bytes(tree.document().into())),
+        Edit::Tree(_, tree) => write_part(archive, package, name, Edit::Bytes(tree.document().into())),
         Edit::Bytes(bytes) => archive.add(name, [Segment::Ready(&Deflated::new(&bytes))]),
         Edit::Pieces(pieces) => archive.add(name, pieces.into_iter().map(Segment::Rows)),
+        Edit::CopyOf(model) => {
+            package.part(&model).map_or(Ok(()), |model| archive.copy(package, model, name))
+        }
         Edit::Removed => Ok(()),
     }
 }

@@ -76,6 +76,7 @@ pub fn resize(element: &mut Element, parent: &str, sheet: SheetFills) {
         "sortState" | "sortCondition" => element.update("ref", resized(Sense::Cells)),
         "cfvo" => element.update("val", resized(Sense::Rule)),
         "selection" => {}
+        "hyperlink" => element.update("location", |place| sheet.resizer.renamed(place.to_owned())),
         // A control or an embedded object.
         "anchor" => drawings::move_anchor(element, sheet),
         // A break comes before the row with its number.
@@ -200,5 +201,20 @@ fn widen(frame: &mut Element, fills: &[Fill]) {
         let list = frame.ensure("cols", &ORDER[..4]);
         list.take(|_| true);
         columns.into_values().for_each(|col| list.push(col));
+    }
+}
+
+/// Takes from a sheet's frame what only one sheet can have: being selected, and its identity for macros.
+pub fn disown(frame: &mut Element) {
+    frame.unset("xr:uid");
+    if let Some(settings) = frame.child_mut("sheetPr") {
+        settings.unset("codeName");
+    }
+    deselect(frame);
+}
+
+pub fn deselect(frame: &mut Element) {
+    for view in frame.child_mut("sheetViews").into_iter().flat_map(Element::children_mut) {
+        view.unset("tabSelected");
     }
 }

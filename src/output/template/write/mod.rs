@@ -11,4 +11,5 @@ pub mod notes;
 pub mod old_cells;
 pub mod pivots;
 pub mod properties;
+pub mod sheet_list;
 pub mod unused_strings;

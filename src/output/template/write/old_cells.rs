@@ -186,7 +186,7 @@ impl<'a> OldCells<'a> {
                 };
                 is_inside && cells.rows().is_some_and(is_above)
             }
-            Token::OwnTable(_) => false,
+            Token::Table("", brackets) => brackets.contains(formula::THIS_ROW),
             other => other.word().is_none_or(|word| !self.stale.has(&word)),
         })
     }
