@@ -17,12 +17,13 @@ EXPIRY = datetime.now(UTC) + timedelta(days=1)
 
 def test_odd_keys_do_not_hide_the_other_files(project: Project, minio: Minio, relay: Relay) -> None:
     minio.put(f"{project.name}/a.csv", orders(3))
-    # MinIO refuses to hold the first of these, so they are added to its listing.
-    odd = f"<CommonPrefixes><Prefix>{project.name}//</Prefix></CommonPrefixes>"
-    odd += f"<Contents><Key>{project.name}/Icon&#13;</Key><Size>1</Size>"
-    odd += "<LastModified>2024-01-31T00:00:00Z</LastModified></Contents>"
-    plain = odd.replace("Icon&#13;", "a.csv").split("</CommonPrefixes>")[1].replace(">1<", f">{len(orders(3))}<")
-    listing = f"<ListBucketResult>{odd}{plain}</ListBucketResult>".encode()
+    real = minio.client.head_object(Bucket="bucket", Key=f"{project.name}/a.csv")
+    details = f"<Size>{real['ContentLength']}</Size><ETag>{real['ETag']}</ETag>"
+    details += f"<LastModified>{real['LastModified'].isoformat()}</LastModified>"
+    # MinIO refuses to hold a key with an empty name in it, so the listing is made here.
+    entries = [f"<CommonPrefixes><Prefix>{project.name}//</Prefix></CommonPrefixes>"]
+    entries += [f"<Contents><Key>{project.name}/{name}</Key>{details}</Contents>" for name in ["Icon&#13;", "a.csv"]]
+    listing = f"<ListBucketResult>{''.join(entries)}</ListBucketResult>".encode()
     relay.intercept = lambda request: (200, listing) if f"prefix={project.name}/" in unquote(request.path) else None
     security = minio.security | {"endpoint": relay.endpoint}
     project.job(None, "r.csv", security, {"source": f"s3://bucket/{project.name}/*.csv"}, if_exists="replace")
