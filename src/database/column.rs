@@ -8,7 +8,7 @@ use std::fmt::Write;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
 use super::from_hex;
-use super::number::Digits;
+use super::number::{Digits, normalized};
 use crate::table::{Cell, Kind, temporal};
 use crate::typing::{read_iso, read_time};
 
@@ -202,6 +202,25 @@ impl TableColumn {
             SqlType::Any { converts_text } => any(cell, *converts_text, scratch),
             SqlType::Other => text_if(!cell.text.contains('\0'), cell.text),
         }
+    }
+
+    /// Text that is the same for values that the database takes as equal. `None` if it does not fit.
+    pub fn key(&self, mut cell: Cell) -> Option<String> {
+        if self.ignores_case || matches!(&self.sql_type, SqlType::Text(limits) if limits.drops_spaces) {
+            cell.text = cell.text.trim_end_matches(' ');
+        }
+        let mut scratch = String::new();
+        let (kind, text) = self.fit(cell, &mut scratch).ok()?;
+        Some(match &self.sql_type {
+            _ if kind.is_numeric() => normalized(text)?,
+            SqlType::Uuid => text.replace('-', "").to_lowercase(),
+            SqlType::DateTime { zones: Zones::Converted(Some(zone)), .. } => {
+                let local = || zone.to_timestamp(text.parse().ok()?).ok();
+                text.parse::<jiff::Timestamp>().ok().or_else(local)?.to_string()
+            }
+            _ if self.ignores_case => text.to_lowercase(),
+            _ => text.to_owned(),
+        })
     }
 }
 

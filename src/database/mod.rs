@@ -12,7 +12,6 @@ mod sql;
 mod sqlite;
 
 pub use column::{SqlType, TableColumn};
-pub use number::normalized;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -138,8 +137,12 @@ pub trait Driver: Send {
         Ok((None, name))
     }
 
-    /// Starts a transaction, once no other load of these tables is under way.
-    fn begin(&mut self, tables: &[String]) -> Result<()>;
+    /// Starts a transaction.
+    fn begin(&mut self) -> Result<()>;
+
+    /// Waits until no other load of the table with this name is under way, and keeps others waiting
+    /// at least until the transaction ends.
+    fn lock(&mut self, name: &str) -> Result<()>;
 
     /// Makes a table that others see once it is committed. Gives the name that it has until then.
     fn create(&mut self, table: &str, definition: &str) -> Result<String> {
@@ -194,6 +197,29 @@ pub struct Dialect {
     pub text_type: fn(keys: Option<usize>) -> String,
     /// What a type of this spelling holds.
     pub parse_type: fn(&str) -> SqlType,
+    /// The statements that update the table, delete the staged rows that were used, and insert the rest.
+    pub merge: fn(&Merge) -> [String; 3],
+}
+
+/// The parts of the statements that merge staged rows into a table, whose aliases are `s` and `t`.
+pub struct Merge {
+    /// The table.
+    pub table: String,
+    /// The temporary table.
+    pub stage: String,
+    /// The names of the columns that are loaded, with commas between.
+    pub columns: String,
+    /// The condition on which two rows have the same key.
+    pub same_key: String,
+    /// The quoted names of the columns that are not keys.
+    pub updated: Vec<String>,
+}
+
+impl Merge {
+    /// `prefix` goes before each column that is set.
+    fn assignments(&self, prefix: &str) -> String {
+        self.updated.iter().map(|name| format!("{prefix}{name} = s.{name}")).collect::<Vec<_>>().join(", ")
+    }
 }
 
 impl Dialect {

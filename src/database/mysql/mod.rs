@@ -12,7 +12,7 @@ use std::sync::Arc;
 use mysql::prelude::Queryable;
 use mysql::{Conn, MySqlError, OptsBuilder, Value as Sent};
 
-use super::{
+use super::{Merge,
     Access, Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, Query, Receiver, SqlType,
     TableColumn, briefly, from_hex, locked, lost, refused,
 };
@@ -30,6 +30,13 @@ pub static DIALECT: Dialect = Dialect {
         None => "longtext".to_owned(),
     },
     parse_type: types::parse_type,
+    merge: |merge @ Merge { table, stage, columns, same_key, .. }| {
+        [
+            format!("update {table} as t join {stage} as s on {same_key} set {}", merge.assignments("t.")),
+            format!("delete s from {stage} as s join {table} as t on {same_key}"),
+            format!("insert into {table} ({columns}) select {columns} from {stage}"),
+        ]
+    },
 };
 
 /// Whatever the server's own mode is, nothing is cut, and a 0 or an empty string stays what it is.
@@ -181,16 +188,15 @@ impl Driver for Mysql {
         Ok(self.select(sql, Some(&table.plain_name))?.into_iter().flatten().next())
     }
 
-    /// Without autocommit a transaction starts by itself. These locks last as long as the connection.
-    fn begin(&mut self, tables: &[String]) -> Result<()> {
-        for table in tables {
-            let name = format!("{:?} {table}", mysql::Opts::from(self.options.clone()).get_db_name());
-            let sql = "select get_lock($1, @@innodb_lock_wait_timeout)";
-            if self.select(sql, Some(&hidden_name(&name)))? != [["1"]] {
-                return Err(locked());
-            }
-        }
+    /// Without autocommit a transaction starts by itself.
+    fn begin(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    /// The lock lasts as long as the connection. Its name must be short, and is the whole server's.
+    fn lock(&mut self, name: &str) -> Result<()> {
+        let sql = "select get_lock(md5(concat('sheetwave ', database(), ' ', $1)), @@innodb_lock_wait_timeout)";
+        if self.select(sql, Some(name))? == [["1"]] { Ok(()) } else { Err(locked()) }
     }
 
     /// Making a table cannot be rolled back, so it is made under another name. One that a killed run

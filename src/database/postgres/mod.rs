@@ -17,7 +17,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use self::connect::Server;
 use self::params::Untyped;
 use super::column::{Characters, TextLimits, Zones};
-use super::{
+use super::{Merge,
     Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, LOCK_WAIT_SECONDS, Query, Receiver,
     SqlType, TableColumn, briefly, locked, lost, refused, type_sizes,
 };
@@ -41,6 +41,13 @@ pub static DIALECT: Dialect = Dialect {
     ],
     text_type: |_| "text".to_owned(),
     parse_type,
+    merge: |merge @ Merge { table, stage, columns, same_key, .. }| {
+        [
+            format!("update {table} as t set {} from {stage} as s where {same_key}", merge.assignments("")),
+            format!("delete from {stage} as s using {table} as t where {same_key}"),
+            format!("insert into {table} ({columns}) overriding system value select {columns} from {stage}"),
+        ]
+    },
 };
 
 /// Reads what `format_type` gives.
@@ -197,18 +204,17 @@ impl Driver for Postgres {
         Ok(if found.is_empty() { (None, name) } else { (Some(schema), rest) })
     }
 
-    fn begin(&mut self, tables: &[String]) -> Result<()> {
+    fn begin(&mut self) -> Result<()> {
         // Under a stricter level, the load would not see what the one that it waited for has committed.
         let sql = format!(
             "begin isolation level read committed; set local intervalstyle = postgres; set constraints all deferred;
             select set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true) where current_setting('lock_timeout') = '0'"
         );
-        self.client.batch_execute(&sql).map_err(failed)?;
-        for table in tables {
-            let sql = "select pg_advisory_xact_lock(hashtext('sheetwave'), hashtext($1))::text";
-            self.select(sql, Some(table))?;
-        }
-        Ok(())
+        self.client.batch_execute(&sql).map_err(failed)
+    }
+
+    fn lock(&mut self, name: &str) -> Result<()> {
+        self.select("select pg_advisory_xact_lock(hashtext('sheetwave'), hashtext($1))::text", Some(name)).map(drop)
     }
 
     fn create_stage(&mut self, stage: &str, table: &str, columns: &[TableColumn], _: &[usize]) -> Result<()> {

@@ -13,7 +13,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use self::file::Unlocked;
 use super::column::{TextLimits, Zones};
-use super::{
+use super::{Merge,
     Access, Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, LOCK_WAIT_SECONDS, Query,
     Receiver, SqlType, TableColumn, from_hex, locked, refused,
 };
@@ -28,6 +28,13 @@ pub static DIALECT: Dialect = Dialect {
     new_types: &["boolean", "integer", "real", "numeric", "date", "datetime", "time", "duration", "json"],
     text_type: |_| "text".to_owned(),
     parse_type,
+    merge: |merge @ Merge { table, stage, columns, same_key, .. }| {
+        [
+            format!("update or abort {table} as t set {} from {stage} as s where {same_key}", merge.assignments("")),
+            format!("delete from {stage} where _rowid_ in (select s._rowid_ from {stage} as s join {table} as t on {same_key})"),
+            format!("insert or abort into {table} ({columns}) select {columns} from {stage}"),
+        ]
+    },
 };
 
 /// SQLite stores any value in any column, but converts it by the column's affinity, which follows
@@ -165,10 +172,15 @@ impl Driver for Sqlite {
         Ok(self.select(sql, Some(&table.plain_name))?.into_iter().flatten().next())
     }
 
-    fn begin(&mut self, _: &[String]) -> Result<()> {
+    fn begin(&mut self) -> Result<()> {
         self.wait_for("begin immediate")?;
         // So that a table can be replaced while others refer to its rows.
         self.execute("pragma defer_foreign_keys = true").map(drop)
+    }
+
+    /// A transaction locks the whole file.
+    fn lock(&mut self, _: &str) -> Result<()> {
+        Ok(())
     }
 
     fn create_stage(&mut self, stage: &str, table: &str, columns: &[TableColumn], _: &[usize]) -> Result<()> {
