@@ -40,8 +40,10 @@ pub struct Address {
 /// What a connection is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
-    /// Queries and plans, which can change nothing.
+    /// Queries, which can change nothing.
     Read,
+    /// The same, in an output. A SQLite file that is not there yet counts as empty.
+    Look,
     /// Loading.
     Write,
 }
@@ -65,11 +67,6 @@ impl Address {
             DatabaseKind::Sqlite => self.rest(),
             _ => self.url.split('?').next().unwrap_or_default(),
         }
-    }
-
-    /// Whether it is a SQLite file that is not there. A load makes one.
-    pub fn is_missing(&self) -> bool {
-        self.kind == DatabaseKind::Sqlite && !self.file().exists()
     }
 
     fn file(&self) -> PathBuf {

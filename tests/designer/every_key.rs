@@ -43,7 +43,12 @@ fn every_job_key_can_be_edited() {
             Shape::Count | Shape::Number | Shape::Header | Shape::Scalar => {
                 _ = designer.press("enter").enter("7")
             }
-            _ => _ = designer.press("enter").paste("Z9").press("enter"),
+            _ => {
+                _ = designer
+                    .press("enter")
+                    .paste(if key.name.ends_with("_env") { "Z_9" } else { "Z9" })
+                    .press("enter")
+            }
         }
         let value = |text: &str| Document::parse(text, "job.toml".as_ref()).unwrap().get(&path);
         let edited = value(designer.job_text());

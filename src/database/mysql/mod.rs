@@ -12,8 +12,8 @@ use std::sync::Arc;
 use mysql::prelude::Queryable;
 use mysql::{Conn, MySqlError, OptsBuilder, Value as Sent};
 
-use super::{Merge,
-    Access, Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, Query, Receiver, SqlType,
+use super::{
+    Access, Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, Merge, Query, Receiver, SqlType,
     TableColumn, briefly, from_hex, locked, lost, refused,
 };
 use crate::diagnostic::{Error, Result};
@@ -66,7 +66,7 @@ impl Mysql {
         let (mut connection, options) = connect::connect(address)?;
         connection.query_drop("set names utf8mb4").map_err(failed)?;
         connection
-            .query_drop(if access == Access::Read { FOR_READING } else { FOR_WRITING })
+            .query_drop(if access == Access::Write { FOR_WRITING } else { FOR_READING })
             .map_err(failed)?;
         Ok(Mysql { connection, options, new_tables: Vec::new() })
     }
@@ -195,7 +195,8 @@ impl Driver for Mysql {
 
     /// The lock lasts as long as the connection. Its name must be short, and is the whole server's.
     fn lock(&mut self, name: &str) -> Result<()> {
-        let sql = "select get_lock(md5(concat('sheetwave ', database(), ' ', $1)), @@innodb_lock_wait_timeout)";
+        let sql =
+            "select get_lock(md5(concat('sheetwave ', database(), ' ', $1)), @@innodb_lock_wait_timeout)";
         if self.select(sql, Some(name))? == [["1"]] { Ok(()) } else { Err(locked()) }
     }
 

@@ -17,9 +17,9 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use self::connect::Server;
 use self::params::Untyped;
 use super::column::{Characters, TextLimits, Zones};
-use super::{Merge,
-    Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, LOCK_WAIT_SECONDS, Query, Receiver,
-    SqlType, TableColumn, briefly, locked, lost, refused, type_sizes,
+use super::{
+    Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, LOCK_WAIT_SECONDS, Merge, Query,
+    Receiver, SqlType, TableColumn, briefly, locked, lost, refused, type_sizes,
 };
 use crate::diagnostic::{Error, Result};
 use crate::table::{Kind, Rows, temporal};
@@ -214,7 +214,8 @@ impl Driver for Postgres {
     }
 
     fn lock(&mut self, name: &str) -> Result<()> {
-        self.select("select pg_advisory_xact_lock(hashtext('sheetwave'), hashtext($1))::text", Some(name)).map(drop)
+        self.select("select pg_advisory_xact_lock(hashtext('sheetwave'), hashtext($1))::text", Some(name))
+            .map(drop)
     }
 
     fn create_stage(&mut self, stage: &str, table: &str, columns: &[TableColumn], _: &[usize]) -> Result<()> {

@@ -13,8 +13,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use self::file::Unlocked;
 use super::column::{TextLimits, Zones};
-use super::{Merge,
-    Access, Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, LOCK_WAIT_SECONDS, Query,
+use super::{
+    Access, Address, DatabaseTable, Dialect, Driver, InsertError, Interrupt, LOCK_WAIT_SECONDS, Merge, Query,
     Receiver, SqlType, TableColumn, from_hex, locked, refused,
 };
 use crate::diagnostic::{Error, Result};
@@ -30,8 +30,13 @@ pub static DIALECT: Dialect = Dialect {
     parse_type,
     merge: |merge @ Merge { table, stage, columns, same_key, .. }| {
         [
-            format!("update or abort {table} as t set {} from {stage} as s where {same_key}", merge.assignments("")),
-            format!("delete from {stage} where _rowid_ in (select s._rowid_ from {stage} as s join {table} as t on {same_key})"),
+            format!(
+                "update or abort {table} as t set {} from {stage} as s where {same_key}",
+                merge.assignments("")
+            ),
+            format!(
+                "delete from {stage} where _rowid_ in (select s._rowid_ from {stage} as s join {table} as t on {same_key})"
+            ),
             format!("insert or abort into {table} ({columns}) select {columns} from {stage}"),
         ]
     },
@@ -83,12 +88,14 @@ impl Sqlite {
     pub fn open(address: &Address, access: Access) -> Result<Sqlite> {
         let path = address.file();
         let mut new_file = None;
-        let (connection, unlocked) = if access == Access::Read {
+        let (connection, unlocked) = if access == Access::Look && !path.exists() {
+            (Connection::open_in_memory().map_err(failed)?, None)
+        } else if access != Access::Write {
             // SQLite says only that it is "unable to open" a file.
             let metadata = path.metadata().map_err(|error| Error::io("read", address.label(), &error))?;
             file::open_to_read(&path, metadata).map_err(failed)?
         } else {
-            if address.is_missing() {
+            if !path.exists() {
                 let made = std::fs::create_dir_all(path.parent().unwrap_or(&path));
                 made.map_err(|error| Error::io("write", address.label(), &error))?;
                 new_file = Some(NewFile(path.clone()));

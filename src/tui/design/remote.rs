@@ -38,10 +38,11 @@ fn place(app: &App, field: &Field) -> Option<(String, Security)> {
 /// The buttons under a remote path, and under the last field of its security table.
 pub fn buttons(app: &App, field: &Field) -> Vec<(String, Act)> {
     let is_path = matches!(field.key.path.as_str(), "link.source" | "output.path" | "output.template");
-    let is_last = field.key.path.ends_with(".security.endpoint");
-    let Some((path, _)) = (is_path || is_last).then(|| place(app, field)).flatten() else {
+    let signs_in = field.key.path.contains(".security.");
+    let Some((path, _)) = (is_path || signs_in).then(|| place(app, field)).flatten() else {
         return Vec::new();
     };
+    let is_last = field.key.name == if path.starts_with("s3") { "requester_pays" } else { "endpoint" };
     // HDFS has no security fields to put the test under.
     let all: [(bool, &str, Act); 2] = [
         (is_path, "› browse the store", browse),

@@ -16,6 +16,7 @@ pub fn choices(key: &Key) -> &[Choice] {
 pub fn label(key: &Key) -> String {
     let words = match key.name.as_str() {
         "mode" => "credentials".to_owned(),
+        "kms_key_id" => "KMS key".to_owned(),
         "role_arn" => "role ARN".to_owned(),
         name => name.replace("_env", " variable").replace('_', " "),
     };
