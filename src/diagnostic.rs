@@ -288,3 +288,19 @@ impl fmt::Display for Warning {
         if self.count > 1 { write!(f, " (and {} more)", grouped(self.count - 1)) } else { Ok(()) }
     }
 }
+
+/// The different warnings with one code that are listed. The last one counts any more.
+const WARNINGS_PER_CODE: usize = 50;
+
+/// Adds a warning, or counts it with one that says the same of the same column.
+pub fn merge_warning(warnings: &mut Vec<Warning>, new: Warning) {
+    let mut kin: Vec<&mut Warning> = warnings.iter_mut().filter(|old| old.code == new.code).collect();
+    let is_same = |old: &Warning| {
+        old.place.column == new.place.column && (new.place.column.is_some() || old.message == new.message)
+    };
+    let full = kin.len() >= WARNINGS_PER_CODE;
+    match kin.iter().position(|old| is_same(old)).or(full.then(|| kin.len() - 1)) {
+        Some(at) => kin[at].count += new.count,
+        None => warnings.push(new),
+    }
+}

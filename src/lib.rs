@@ -25,6 +25,8 @@ pub use store::Shard;
 mod history;
 mod ooxml;
 mod parallel;
+mod plan;
+mod progress;
 mod report;
 mod route;
 mod spill;

@@ -4,18 +4,18 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use super::Reject;
-use super::files::Outlet;
 use super::links::{self, Links};
-use super::reading::{Needs, Purpose, RoutedBatch, Stream};
-use super::router::{Layout, Router, Sink};
+use super::reading::{Needs, Purpose, Stream};
+use super::router::Router;
 use crate::diagnostic::{Cause, Error, Result, Warning};
 use crate::job::{Job, Resolved, Shaping};
+use crate::output::Records;
+use crate::output::files::{FileOutput, Placement, Sink};
 use crate::parallel::Cancel;
-use crate::route::naming::Series;
 use crate::step::Origins;
 
-use crate::store::Destination;
-use crate::table::{Column, RowPlace, Rows};
+use crate::store::Begin;
+use crate::table::{Batch, Column, RowPlace, Rows};
 
 /// The most rows on a page.
 const PAGE_ROWS: usize = 2000;
@@ -129,7 +129,7 @@ impl Pager<'_> {
                 if self.page.rows.is_empty() {
                     self.report(&stream);
                 }
-                self.add(stream.part(), rows.clone(), wave)?;
+                self.show_rows(&stream.part().batch, rows.clone(), wave)?;
                 stream.advance(rows.len());
             }
         }
@@ -143,15 +143,15 @@ impl Pager<'_> {
     }
 
     fn sheet(&mut self, job: &Arc<Resolved>, needs: &Needs, cancel: &Cancel) -> Result<()> {
-        let destination = Destination::new(job, Series::new(job)?.root())?;
-        let outlet = Outlet { destination, transaction: None };
+        let begin = Begin { cancel: cancel.clone(), ..Begin::default() };
+        let mut output = FileOutput::unwritten(job, &begin, &needs.spool, self)?;
         let streams = Links::new(links::requests(job, cancel), needs, Vec::new()).all()?;
-        Router::new(job, streams, outlet, &needs.spool, cancel)?.route(self)
+        Router::new(job, streams, &mut output, cancel)?.route(&mut ())
     }
 
-    fn add(&mut self, part: &RoutedBatch, rows: Range<usize>, wave: u64) -> Result<()> {
-        self.page.rows.extend(&part.batch.rows, rows.clone());
-        self.page.places.extend(rows.map(|row| part.batch.places.get(row).copied().unwrap_or_default()));
+    fn show_rows(&mut self, batch: &Batch, rows: Range<usize>, wave: u64) -> Result<()> {
+        self.page.rows.extend(&batch.rows, rows.clone());
+        self.page.places.extend(rows.map(|row| batch.places.get(row).copied().unwrap_or_default()));
         self.page.waves.resize(self.page.rows.len(), wave);
         if self.page.rows.len() >= PAGE_ROWS { self.turn(false) } else { Ok(()) }
     }
@@ -173,31 +173,28 @@ impl Pager<'_> {
     }
 
     /// Whether a sheet is the one to show, whose columns the page then has.
-    fn is_wanted(&mut self, layout: &Layout, sheet: usize) -> bool {
-        let sheet = &layout.placer.sheets()[sheet];
+    fn is_wanted(&mut self, placement: &Placement, sheet: usize) -> bool {
+        let sheet = &placement.placer.sheets()[sheet];
         let is_wanted = self.wanted.as_ref().is_some_and(|(file, name)| {
-            *name == sheet.name && *file == layout.placer.books()[sheet.book].path
+            *name == sheet.name && *file == placement.placer.books()[sheet.book].path
         });
         if is_wanted && self.page.columns.is_empty() {
-            self.page.columns = layout.tables[sheet.link].columns.clone().into();
+            self.page.columns = placement.tables[sheet.link].columns.clone().into();
         }
         is_wanted
     }
 }
 
-impl Sink for Pager<'_> {
-    fn rows(
-        &mut self,
-        layout: &mut Layout,
-        sheet: usize,
-        part: &RoutedBatch,
-        rows: Range<usize>,
-    ) -> Result<()> {
-        if self.is_wanted(layout, sheet) { self.add(part, rows, layout.placer.wave()) } else { Ok(()) }
+impl Sink for &mut Pager<'_> {
+    fn add(&mut self, placement: &mut Placement, sheet: usize, records: Records) -> Result<()> {
+        if self.is_wanted(placement, sheet) {
+            self.show_rows(records.batch, records.range, placement.placer.wave())?;
+        }
+        Ok(())
     }
 
-    fn close(&mut self, layout: &mut Layout, book: usize) -> Result<()> {
-        if !layout.placer.books()[book].sheets.iter().any(|&sheet| self.is_wanted(layout, sheet)) {
+    fn close(&mut self, placement: &mut Placement, book: usize) -> Result<()> {
+        if !placement.placer.books()[book].sheets.iter().any(|&sheet| self.is_wanted(placement, sheet)) {
             return Ok(());
         }
         self.turn(true)?;
@@ -205,7 +202,7 @@ impl Sink for Pager<'_> {
         Err(Error::cancelled())
     }
 
-    fn tick(&mut self, _router: &Router) -> Result<()> {
+    fn tick(&mut self, _placement: &Placement) -> Result<()> {
         self.turn(false)
     }
 }

@@ -1,29 +1,23 @@
-//! Planning and running a job. Both go through one [`router`]; a plan is a run whose sink only counts.
+//! Planning and running a job. Both go through one [`router`]; a plan is a run whose output only counts.
 
 mod browse;
-mod files;
 mod fingerprint;
 mod links;
-mod plan;
 mod planner;
-mod progress;
 mod reading;
-mod repeat;
 mod router;
 mod run;
 mod schedule;
-mod summary;
-mod writing;
 
+pub use crate::plan::*;
+pub use crate::progress::*;
 pub use crate::source::{FileFacts, Origin};
 pub use browse::{Page, Scope, browse};
-pub use plan::*;
 pub use planner::{Planner, plan};
-pub use progress::*;
 pub use run::run;
 
 use crate::parallel::Cancel;
-use crate::store::{Agreed, Shard};
+use crate::store::{Agreed, Begin, Entry, Shard};
 
 /// The memory for rows and pieces that wait. Past it they go to a temporary file.
 const SPOOL_BUDGET: usize = 40 << 20;
@@ -41,4 +35,18 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// Publish nothing unless just these files are replaced and removed; see [`Plan::agreed`].
     pub agreed: Option<Agreed>,
+}
+
+impl Options {
+    /// What the output is told of a plan or a run that reads `sources`.
+    fn begin(&self, sources: &[Entry]) -> Begin {
+        Begin {
+            sources: sources.to_vec(),
+            agreed: self.agreed.clone(),
+            resume: self.resume,
+            shard: self.shard.clone(),
+            cancel: self.cancel.clone(),
+            ..Begin::default()
+        }
+    }
 }

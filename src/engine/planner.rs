@@ -1,21 +1,20 @@
-//! Planning: a run whose sink only counts.
+//! Planning: a run whose output only counts.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::files::Outlet;
 use super::links::{self, Links};
 use super::reading::{Needs, Purpose, Recording};
-use super::router::{Router, Sink};
+use super::router::{Observer, Router};
 use super::{Options, Plan};
 use crate::diagnostic::Result;
 use crate::job::{Job, digest};
+use crate::output;
 use crate::parallel::Cancel;
-use crate::route::naming::Series;
 use crate::source::Request;
 use crate::step::Origins;
-use crate::store::{self, Destination};
+use crate::store;
 
 /// The recordings kept beyond those of the job at hand, so that undoing an edit reads nothing.
 const SPARE_RECORDINGS: usize = 3;
@@ -51,15 +50,14 @@ struct Estimates<'a> {
     next: Instant,
 }
 
-impl Sink for Estimates<'_> {
-    fn tick(&mut self, router: &Router) -> Result<()> {
+impl Observer for Estimates<'_> {
+    fn tick(&mut self, router: &Router) {
         let started = Instant::now();
         if let Some(show) = self.show.as_mut().filter(|_| started >= self.next) {
-            show(router.plan(false, None));
+            show(router.plan(false));
             // A plan of very many files takes a while to make, and must not crowd out the counting.
             self.next = Instant::now() + ESTIMATE_EVERY.max(5 * started.elapsed());
         }
-        Ok(())
     }
 }
 
@@ -74,7 +72,6 @@ impl Planner {
         let (job, cancel) = (links::checked(job)?, &options.cancel);
         let requests = links::requests(&job, cancel);
         let inputs = links::inputs(&job, &requests)?;
-        let destination = Destination::new(&job, Series::new(&job)?.root())?.guarding(&inputs);
         let descriptions: Vec<String> =
             (0..job.links.len()).map(|link| description(&requests, link)).collect::<Result<_>>()?;
         let purpose = Purpose { refresh: options.refresh, ..Purpose::default() };
@@ -83,10 +80,10 @@ impl Planner {
             origins: self.origins.clone(),
             ..Needs::new(purpose, false)
         };
+        let mut output = output::open(&job, options.begin(&inputs), &needs.spool, None)?;
         let recorded = descriptions.iter().map(|description| self.recall(description)).collect();
         let streams = Links::new(requests, &needs, recorded).all()?;
-        let outlet = Outlet { destination: destination.clone(), transaction: None };
-        let mut router = Router::new(&job, streams, outlet, &needs.spool, cancel)?;
+        let mut router = Router::new(&job, streams, &mut *output, cancel)?;
         let routed = router.route(estimates);
         if let Some(recordings) = &mut self.recordings {
             for (description, stream) in descriptions.into_iter().zip(&mut router.streams) {
@@ -100,9 +97,7 @@ impl Planner {
         cancel.check()?;
         store::check_unchanged(&inputs)?;
         routed?;
-        let plan = router.plan(true, options.shard.as_ref().map(|shard| shard.count));
-        let impact = destination.impact(&router.outputs(&plan))?;
-        Ok(plan.with_impact(impact))
+        router.publish()
     }
 
     fn recall(&mut self, description: &str) -> Option<Arc<Recording>> {

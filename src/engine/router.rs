@@ -1,168 +1,77 @@
-//! The one routing code: takes rows from the links, wave by wave, and tells a sink where they go.
+//! The one routing code: takes rows from the links, wave by wave, and hands them to the output.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::files::{Files, Outlet};
-use super::reading::{Route, RoutedBatch, Stream, merge_warning};
-use super::repeat::Repeated;
+use super::reading::{LinkStats, Stream};
 use super::schedule::Schedule;
-use super::summary::row_size;
+use super::{LinkTotals, Plan};
 use crate::diagnostic::{Code, Result, Warning};
-use crate::job::{Resolved, Split};
-use crate::output::{Filled, Shells, Table};
+use crate::job::{IfExists, Resolved};
+use crate::output::{Output, Records, Table, WaveLink};
 use crate::parallel::Cancel;
-use crate::route::naming::{FolderNames, Series};
-use crate::route::placement::{LinkRule, Placer, Rules, Sites};
-use crate::spill::Spool;
 
-/// The rows that a link places before the next has its turn. Links take turns so that workbooks
+/// The rows that a link hands on before the next has its turn. Links take turns so that workbooks
 /// fill, and are finished, one after another.
 const TURN_ROWS: usize = 8192;
-/// How often a sink is shown the state of things.
+/// How often an observer is shown the state of things.
 const TICK: Duration = Duration::from_millis(50);
 
-/// What is done with placed rows. A plan does nothing with them.
-pub trait Sink {
-    /// Takes some of a part's rows for a sheet.
-    fn rows(
-        &mut self,
-        _layout: &mut Layout,
-        _sheet: usize,
-        _part: &RoutedBatch,
-        _rows: Range<usize>,
-    ) -> Result<()> {
-        Ok(())
-    }
-
-    /// Takes a file that has all its rows.
-    fn close(&mut self, _layout: &mut Layout, _book: usize) -> Result<()> {
-        Ok(())
-    }
-
+/// Follows a job as it is routed, to show its progress or its plan so far.
+pub trait Observer {
     /// Hears that a wave of so many records has ended.
-    fn wave_ended(&mut self, _router: &Router, _records: u64) -> Result<()> {
-        Ok(())
-    }
+    fn wave_ended(&mut self, _wave: u64, _records: u64) {}
 
     /// Sees the state of things, every so often.
-    fn tick(&mut self, _router: &Router) -> Result<()> {
-        Ok(())
-    }
+    fn tick(&mut self, _router: &Router) {}
 }
 
-/// The files and sheets so far.
-pub struct Layout {
-    pub placer: Placer,
-    pub files: Files,
-    pub tables: Arc<[Table]>,
-}
+impl Observer for () {}
 
-impl Layout {
-    /// A closed file's sheets, each after its index, without their pieces.
-    pub fn sheets_of(&self, book: usize) -> Vec<(usize, Filled)> {
-        let filled = |&index: &usize| {
-            let sheet = &self.placer.sheets()[index];
-            (
-                index,
-                Filled {
-                    name: sheet.name.clone(),
-                    label: sheet.label.clone(),
-                    link: sheet.link,
-                    records: sheet.records,
-                    ..Filled::default()
-                },
-            )
-        };
-        self.placer.books()[book].sheets.iter().map(filled).collect()
-    }
-}
-
-/// A job on its way through placement.
-pub struct Router {
-    pub job: Arc<Resolved>,
-    pub series: Series,
+/// A job on its way from its links to its output.
+pub struct Router<'a> {
     pub streams: Vec<Stream>,
-    pub layout: Layout,
-    /// Those that belong to no link.
-    pub warnings: Vec<Warning>,
-    /// Files that were opened to be appended to, and got no rows.
-    pub untouched: Vec<usize>,
-    /// For each link, about how many bytes a row takes.
-    pub row_sizes: Vec<f64>,
-    repeated: Vec<Repeated>,
-    /// For each link, the lane of each of its routes.
-    lanes: Vec<Vec<usize>>,
+    /// The current wave, from 1.
+    pub wave: u64,
+    job: Arc<Resolved>,
+    output: &'a mut dyn Output,
     cancel: Cancel,
-    /// The work done since the clock was last read, and when the sink last saw the state.
+    /// The work done since the clock was last read, and when the observer last saw the state.
     work: usize,
     ticked: Instant,
 }
 
-impl Router {
+impl<'a> Router<'a> {
     /// Readies a job whose links are open as `streams`.
     pub fn new(
         job: &Arc<Resolved>,
         mut streams: Vec<Stream>,
-        outlet: Outlet,
-        spool: &Spool,
+        output: &'a mut dyn Output,
         cancel: &Cancel,
-    ) -> Result<Router> {
-        let series = Series::new(job)?;
-        let (mut tables, mut links, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, (link, stream)) in job.links.iter().zip(&mut streams).enumerate() {
+    ) -> Result<Self> {
+        let mut tables = Vec::new();
+        for (link, stream) in job.links.iter().zip(&mut streams) {
             stream.take_sample()?;
             let table = Table {
                 columns: stream.opened.columns.clone(),
                 sample: stream.sample.clone(),
+                has_partition: stream.opened.has_partition.clone(),
                 profile: Arc::clone(&stream.opened.learnt),
             };
             tables.push(if link.is_written() { table } else { Table::default() });
-            links.push(LinkRule {
-                name: link.name.clone(),
-                sheet: link.sheet.clone(),
-                by_field: link.shaping.sheet_field.is_some(),
-            });
-            if link.shaping.repeat {
-                repeated.push(Repeated::read(index, stream, spool)?);
-            }
         }
-        let (output, tables) = (&job.output, Arc::<[Table]>::from(tables));
-        let shells = Shells::new(job, series.format, Arc::clone(&tables))?;
-        let sizes = tables
-            .iter()
-            .enumerate()
-            .map(|(link, table)| row_size(job, &*shells.fresh(), link, &table.sample));
-        let earlier = outlet.destination.named_sheets()?;
-        let (row_sizes, files) = (sizes.collect(), Files::new(shells, outlet));
-        let rules = Rules {
-            max_records: output.max_records.unwrap_or(u64::MAX),
-            split: output.split,
-            overflow: output.overflow,
-            links,
-        };
-        let mut placer =
-            Placer::new(rules, series.clone(), FolderNames::new(output.layout, &output.partition_by));
-        placer.keep_sheets(earlier);
-        Ok(Router {
-            job: Arc::clone(job),
-            series,
-            lanes: vec![Vec::new(); streams.len()],
-            streams,
-            layout: Layout { placer, files, tables },
-            warnings: Vec::new(),
-            untouched: Vec::new(),
-            row_sizes,
-            repeated,
-            cancel: cancel.clone(),
-            work: 0,
-            ticked: Instant::now(),
-        })
+        output.start(tables.into())?;
+        let (job, cancel) = (Arc::clone(job), cancel.clone());
+        Ok(Router { streams, wave: 0, job, output, cancel, work: 0, ticked: Instant::now() })
     }
 
-    /// Places every row.
-    pub fn route(&mut self, sink: &mut impl Sink) -> Result<()> {
+    /// Hands on every row.
+    pub fn route(&mut self, observer: &mut dyn Observer) -> Result<()> {
+        for link in 0..self.streams.len() {
+            while self.job.links[link].shaping.repeat && self.streams[link].has_wave()? {
+                self.take_turn(link)?;
+            }
+        }
         let mut schedule = Schedule::new(&self.job, &mut self.streams)?;
         let mut links = Vec::new();
         loop {
@@ -170,130 +79,120 @@ impl Router {
             if links.is_empty() {
                 break;
             }
-            self.place_wave(&mut links, sink)?;
+            self.route_wave(&mut links, observer)?;
         }
-
-        if self.layout.placer.wave() == 0 {
-            let result =
-                if self.layout.files.appends() { "no row is added" } else { "the output holds only headers" };
-            self.warnings.push(Warning::new(Code::NoRecords, format!("there are no records, so {result}")));
-        }
-        self.layout.placer.finish(&mut self.layout.files)?;
-        self.close_files(sink)
+        self.output.finish()?;
+        self.tick(observer)
     }
 
-    fn place_wave(&mut self, links: &mut Vec<usize>, sink: &mut impl Sink) -> Result<()> {
-        self.layout.placer.begin_wave(links);
-        if self.job.output.split == Split::BetweenWaves {
-            let mut tally = Vec::new();
-            for &link in links.iter() {
-                for (route, records) in self.streams[link].tally_wave()? {
-                    tally.push((self.lane(link, route as usize)?, records));
-                }
-            }
-            self.layout.placer.keep_whole(&tally, &mut self.layout.files)?;
-        }
+    fn route_wave(&mut self, links: &mut Vec<usize>, observer: &mut dyn Observer) -> Result<()> {
+        self.begin_wave(links)?;
         let (mut next, mut records) = (0, 0);
         while !links.is_empty() {
-            let placed = self.take_turn(links[next], sink)?;
-            records += placed as u64;
-            if placed < TURN_ROWS {
-                self.layout.placer.end_link(links.remove(next));
+            let taken = self.take_turn(links[next])?;
+            records += taken as u64;
+            if taken < TURN_ROWS {
+                self.output.end_link(links.remove(next));
             } else {
                 next += 1;
             }
             if next >= links.len() {
                 next = 0;
             }
-            self.close_files(sink)?;
-            self.did_work(placed + 16, sink)?;
+            self.did_work(taken + 16, observer)?;
         }
-        self.layout.placer.end_wave(&mut self.layout.files)?;
-        self.close_files(sink)?;
-        sink.wave_ended(self, records)
+        let may_be_late = self.streams.iter().any(Stream::may_wait);
+        self.output.end_wave(may_be_late)?;
+        observer.wave_ended(self.wave, records);
+        if may_be_late { self.tick(observer) } else { Ok(()) }
     }
 
-    /// Places a link's next rows of this wave, and says how many there were.
-    fn take_turn(&mut self, link: usize, sink: &mut impl Sink) -> Result<usize> {
-        let mut placed = 0;
-        while placed < TURN_ROWS
-            && let Some((route, rows)) = self.streams[link].run()?
+    fn begin_wave(&mut self, links: &[usize]) -> Result<()> {
+        self.wave += 1;
+        let mut wave = Vec::with_capacity(links.len());
+        for &link in links {
+            wave.push(WaveLink { link, key: None, routes: &[], counts: self.streams[link].tally_wave()? });
+        }
+        for part in &mut wave {
+            part.key = self.streams[part.link].wave_key();
+            part.routes = &self.streams[part.link].routes;
+        }
+        self.output.begin_wave(&wave)
+    }
+
+    /// Hands on a link's next rows of this wave, and says how many there were.
+    fn take_turn(&mut self, link: usize) -> Result<usize> {
+        let stream = &mut self.streams[link];
+        let mut taken = 0;
+        while taken < TURN_ROWS
+            && let Some((route, rows)) = stream.run()?
         {
-            let lane = self.lane(link, route)?;
-            let wanted = rows.len().min(TURN_ROWS - placed) as u64;
-            let (sheet, count) = self.layout.placer.place(lane, wanted, &mut self.layout.files)?;
-            sink.rows(
-                &mut self.layout,
-                sheet,
-                self.streams[link].part(),
-                rows.start..rows.start + count as usize,
-            )?;
-            self.streams[link].advance(count as usize);
-            placed += count as usize;
+            let count = rows.len().min(TURN_ROWS - taken);
+            let range = rows.start..rows.start + count;
+            self.output.add(Records {
+                link,
+                routes: &stream.routes,
+                route,
+                range,
+                batch: &stream.part().batch,
+            })?;
+            stream.advance(count);
+            taken += count;
         }
-        Ok(placed)
-    }
-
-    /// A link's routes come up in the order of their indexes.
-    #[inline]
-    fn lane(&mut self, link: usize, route: usize) -> Result<usize> {
-        if route == self.lanes[link].len() {
-            let Route { partition, sheet } = &self.streams[link].routes[route];
-            self.lanes[link].push(self.layout.placer.lane(link, partition, sheet, &mut self.layout.files)?);
-        }
-        Ok(self.lanes[link][route])
-    }
-
-    fn close_files(&mut self, sink: &mut impl Sink) -> Result<()> {
-        for book in self.layout.placer.take_closed() {
-            self.cancel.check()?;
-            let path = self.layout.placer.books()[book].path.clone();
-            let sheets = self.layout.sheets_of(book);
-            if self.layout.placer.wave() > 0 && sheets.iter().all(|(_, sheet)| sheet.records == 0) {
-                self.untouched.push(book);
-            } else {
-                self.repeat_into(book, &sheets, sink)?;
-                let sheets: Vec<Filled> =
-                    self.layout.sheets_of(book).into_iter().map(|(_, sheet)| sheet).collect();
-                let warnings = self.layout.files.shell(&path)?.0.check(&sheets)?;
-                warnings.into_iter().for_each(|warning| merge_warning(&mut self.warnings, warning));
-                sink.close(&mut self.layout, book)?;
-            }
-            self.layout.files.forget(&path);
-        }
-        Ok(())
-    }
-
-    fn repeat_into(&mut self, book: usize, sheets: &[(usize, Filled)], sink: &mut impl Sink) -> Result<()> {
-        for repeated in &self.repeated {
-            // A workbook that is appended to has its reference sheet already.
-            let is_bare = |index: usize| self.layout.placer.sheets()[index].room.existing == 0;
-            let sheet = sheets.iter().find(|(index, sheet)| sheet.link == repeated.link && is_bare(*index));
-            let (Some(&(sheet, _)), Some(group)) =
-                (sheet, repeated.group(self.layout.placer.partition_values(book)))
-            else {
-                continue;
-            };
-            self.layout.placer.repeat(sheet, group.records);
-            for part in group.parts() {
-                let part = part?;
-                sink.rows(&mut self.layout, sheet, &part, 0..part.batch.rows.len())?;
-            }
-        }
-        Ok(())
+        Ok(taken)
     }
 
     #[inline]
-    fn did_work(&mut self, amount: usize, sink: &mut impl Sink) -> Result<()> {
+    fn did_work(&mut self, amount: usize, observer: &mut dyn Observer) -> Result<()> {
         self.work += amount;
         if self.work >= TURN_ROWS {
             self.work = 0;
             self.cancel.check()?;
             if self.ticked.elapsed() >= TICK {
-                sink.tick(self)?;
-                self.ticked = Instant::now();
+                self.tick(observer)?;
             }
         }
         Ok(())
+    }
+
+    fn tick(&mut self, observer: &mut dyn Observer) -> Result<()> {
+        self.output.tick()?;
+        observer.tick(self);
+        self.ticked = Instant::now();
+        Ok(())
+    }
+
+    /// Every link's totals so far.
+    pub fn totals(&self) -> Vec<LinkTotals> {
+        let links = self.streams.iter().zip(&self.job.links);
+        links.map(|(stream, link)| stream.totals(link.is_written())).collect()
+    }
+
+    /// The plan so far, which is `exact` once every row is routed.
+    pub fn plan(&self, exact: bool) -> Plan {
+        let mut plan = Plan { links: self.totals(), waves: self.wave, exact, ..Plan::default() };
+        for stream in &self.streams {
+            plan.warnings.extend(stream.stats.warnings.iter().cloned());
+            plan.rejects.extend(stream.stats.rejects.iter().cloned());
+        }
+        if exact && self.wave == 0 {
+            let appends = self.job.output.if_exists == IfExists::Append;
+            let result = if appends { "no row is added" } else { "the output holds only headers" };
+            plan.warnings.push(Warning::new(Code::NoRecords, format!("there are no records, so {result}")));
+        }
+        self.output.describe(&mut plan);
+        plan
+    }
+
+    /// Publishes what was routed, or for a plan finds what that would do.
+    pub fn publish(&mut self) -> Result<Plan> {
+        let mut plan = self.plan(true);
+        self.output.publish(&mut plan, &|out, with_header| {
+            if with_header {
+                out.write_all(LinkStats::REJECTS_HEADER.as_bytes())?;
+            }
+            self.streams.iter().try_for_each(|stream| stream.stats.write_rejects(out))
+        })?;
+        Ok(plan)
     }
 }

@@ -1,22 +1,22 @@
-//! Running: routes every row to the writer, then publishes all of the files or none.
+//! Running: routes every row to the output, then publishes all of them or none.
 
-use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::files::Outlet;
 use super::links::{self, Links};
 use super::reading::{LinkStats, Needs, Purpose};
-use super::router::Router;
-use super::writing::{Duty, Writing};
-use super::{Options, Plan, Progress, Stage, fingerprint};
+use super::router::{Observer, Router};
+use super::{EventKind, Options, Plan, Progress, Stage, fingerprint};
 use crate::diagnostic::{Cause, Code, Error, Result, Warning};
 use crate::job::{IfExists, Job, Resolved, SourceKind};
-use crate::route::naming::Series;
+use crate::output;
 use crate::source::Request;
 
-use crate::store::{self, Begin, Destination, Entry, Transaction};
+use crate::store::{self, Begin, Entry};
 use crate::text::counted;
 use crate::work_area;
+
+/// The waves that each get an event. Later ones show only in the progress.
+const WAVES_ANNOUNCED: u64 = 200;
 
 /// Runs a job, and reports what it wrote.
 pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
@@ -53,31 +53,17 @@ fn write_and_publish(
     options: &Options,
     progress: &Progress,
 ) -> Result<Plan> {
-    let (series, cancel, shard) = (Series::new(job)?, &options.cancel, options.shard.as_ref());
-    if shard.is_some() {
-        check_shardable(job, &series, inputs)?;
+    if options.shard.is_some() {
+        check_shardable(job, inputs)?;
     }
-    let destination = Destination::new(job, series.root())?;
     let purpose = Purpose { refresh: options.refresh, resume: options.resume, ..Purpose::default() };
     let needs = Needs::new(purpose, true);
     let streams = Links::new(requests.to_vec(), &needs, Vec::new()).all()?;
     let readings: Vec<Option<u64>> = streams.iter().map(|stream| stream.opened.reading).collect();
-    let begin = || {
-        let (fingerprint, receipt) = fingerprint::of(job, requests, inputs, &readings)?;
-        let begin = Begin {
-            series: series.path("", 1),
-            sources: inputs.to_vec(),
-            fingerprint,
-            receipt: receipt.filter(|_| !series.is_stdout()),
-            agreed: options.agreed.clone(),
-            resume: options.resume,
-            shard: options.shard.clone(),
-            cancel: cancel.clone(),
-        };
-        destination.begin(begin).map(Arc::new)
-    };
-    let transaction = if series.is_stdout() { None } else { Some(begin()?) };
-    if transaction.as_ref().is_some_and(|transaction| transaction.has_appended_before()) {
+    let (fingerprint, receipt) = fingerprint::of(job, requests, inputs, &readings)?;
+    let begin = Begin { fingerprint, receipt, ..options.begin(inputs) };
+    let mut output = output::open(job, begin, &needs.spool, Some(progress))?;
+    if output.has_rows_already() {
         let message = "an earlier run has added these rows, so nothing is written; \
                        to add them again, run it without --resume";
         return Ok(Plan {
@@ -86,53 +72,59 @@ fn write_and_publish(
             ..Plan::default()
         });
     }
-    for (link, reading) in readings.iter().enumerate() {
-        reading.iter().for_each(|&reading| work_area::hold(job, link, reading));
-    }
-
-    let outlet = Outlet { destination: destination.clone(), transaction: transaction.clone() };
-    let mut router = Router::new(job, streams, outlet, &needs.spool, cancel)?;
-    progress.update(|snapshot| (snapshot.stage, snapshot.links) = (Stage::Writing, router.totals()));
-    let mut writing = Writing::new(&router, transaction.clone(), shard, needs.spool, progress);
-    if let Err(error) = router.route(&mut writing).and_then(|()| writing.finish(&mut router)) {
-        // Files that are being finished are released before the writer is gone.
-        drop(writing);
-        return Err(with_released(error, transaction.map_or(0, |transaction| transaction.released())));
-    }
-
-    progress.update(|snapshot| snapshot.stage = Stage::Publishing);
-    let mut plan = router.plan(true, shard.map(|shard| shard.count));
-    for (file, book) in plan.files.iter_mut().zip(router.planned_books()) {
-        if let Duty::Done(written) = &writing.duties[book] {
-            (file.bytes, file.hash) =
-                (Some(written.bytes), Some(written.hash.clone()).filter(|hash| !hash.is_empty()));
+    for (link, reading) in readings.into_iter().enumerate() {
+        if let Some(reading) = reading {
+            work_area::hold(job, link, reading);
         }
     }
-    let transaction = match transaction {
-        Some(transaction) => transaction,
-        None if plan.rejects_file.is_some() => begin()?,
-        None => return store::check_unchanged(inputs).map(|()| plan),
-    };
-    if let Some(path) = plan.rejects_file.as_ref().filter(|_| shard.is_none_or(|shard| shard.index == 0)) {
-        let existing = if destination.appends() { destination.existing(path)? } else { None };
-        write_rejects(&router, &transaction, path, existing)?;
+
+    let mut router = Router::new(job, streams, &mut *output, &options.cancel)?;
+    progress.update(|snapshot| (snapshot.stage, snapshot.links) = (Stage::Writing, router.totals()));
+    let mut announcer = Announcer { progress, announced: vec![(0, 0); job.links.len()] };
+    if let Err(error) = router.route(&mut announcer) {
+        drop(router);
+        return Err(output.abandon(error));
     }
-    let impact = transaction.commit(&router.outputs(&plan))?;
-    Ok(plan.with_impact(impact))
+    progress.update(|snapshot| snapshot.stage = Stage::Publishing);
+    router.publish()
 }
 
-/// Adds to a run's error that `publish = "each"` has released so many files.
-fn with_released(error: Error, released: usize) -> Error {
-    if released == 0 {
-        return error;
+/// Keeps a run's progress up to date with its links.
+struct Announcer<'a> {
+    progress: &'a Progress,
+    /// For each link, the warnings and rejects that have had their events.
+    announced: Vec<(usize, usize)>,
+}
+
+impl Observer for Announcer<'_> {
+    fn wave_ended(&mut self, wave: u64, records: u64) {
+        if wave <= WAVES_ANNOUNCED {
+            self.progress.event(EventKind::Wave, format!("wave {wave} ended: {}", counted(records, "row")));
+        }
     }
-    let stay = format!("what was released before this stays: {}", counted(released as u64, "file"));
-    let hint = error.hint.as_ref().map_or(stay.clone(), |hint| format!("{hint}; {stay}"));
-    error.hint(hint)
+
+    fn tick(&mut self, router: &Router) {
+        for (stream, announced) in router.streams.iter().zip(&mut self.announced) {
+            let LinkStats { warnings, rejects, .. } = &stream.stats;
+            for warning in &warnings[announced.0..] {
+                self.progress.event(EventKind::Warning, warning.to_string());
+            }
+            for reject in &rejects[announced.1..] {
+                self.progress
+                    .event(EventKind::Reject, format!("rejected {}: {}", reject.place, reject.reason));
+            }
+            *announced = (warnings.len(), rejects.len());
+        }
+        let links = router.totals();
+        self.progress.update(|snapshot| {
+            snapshot.wave = router.wave;
+            snapshot.links = links;
+        });
+    }
 }
 
 /// Every shard reads all of the sources, so they must give each the same rows.
-fn check_shardable(job: &Resolved, series: &Series, inputs: &[Entry]) -> Result<()> {
+fn check_shardable(job: &Resolved, inputs: &[Entry]) -> Result<()> {
     let refused = |what: &str, hint: &str| {
         Err(Error::invalid(format!("a job with {what} cannot be sharded")).hint(hint))
     };
@@ -148,31 +140,9 @@ fn check_shardable(job: &Resolved, series: &Series, inputs: &[Entry]) -> Result<
     if job.output.if_exists == IfExists::Append {
         return refused("if_exists = \"append\"", "run it as one process, or write new files");
     }
-    if series.is_stdout() {
+    if job.output.path == "-" {
         refused("standard output", "give output.path a folder that all shards reach")
     } else {
         Ok(())
     }
-}
-
-fn write_rejects(
-    router: &Router,
-    transaction: &Transaction,
-    path: &str,
-    existing: Option<Entry>,
-) -> Result<()> {
-    if transaction.resumed(path).is_some() {
-        return Ok(());
-    }
-    transaction.admit(path)?;
-    let mut staged = transaction.create(path)?;
-    staged.hold();
-    let started = match existing {
-        Some(entry) => io::copy(&mut entry.open()?, &mut staged).map(drop),
-        None => staged.write_all(LinkStats::REJECTS_HEADER.as_bytes()),
-    };
-    started
-        .and_then(|()| router.streams.iter().try_for_each(|stream| stream.stats.write_rejects(&mut staged)))
-        .map_err(|error| Error::io("write", path, &error))?;
-    staged.finish().map(drop)
 }

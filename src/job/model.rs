@@ -55,7 +55,7 @@ pub struct Output {
     /// Columns whose values become folders, each with its own series of files.
     pub partition_by: Many<String>,
     /// How partition folders and their files are named.
-    pub layout: Layout,
+    pub layout: FolderLayout,
     /// A workbook to fill a copy of, keeping its charts, formulas and formats.
     pub template: Option<String>,
     /// The CSV file that rejected rows go to. By default, `NAME-rejects.csv` beside the output.

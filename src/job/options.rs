@@ -102,7 +102,7 @@ choices! {
 
     /// How partitions are named.
     #[derive(Default)]
-    pub enum Layout {
+    pub enum FolderLayout {
         /// North/Workbook001.xlsx
         #[default]
         Traditional,

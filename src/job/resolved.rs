@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::*;
+use crate::table::SheetLayout;
 use crate::table::name_key;
 
 /// A job with nothing left to work out.
@@ -52,6 +53,8 @@ pub struct ResolvedLink {
     pub shaping: Shaping,
     /// The sheet that it fills, before that name is made legal; `None` if it is not written.
     pub sheet: Option<String>,
+    /// Which rows of a new sheet hold what.
+    pub layout: SheetLayout,
     /// Whether the job names that sheet.
     pub names_sheet: bool,
     /// The cell where its table starts in a user's workbook.
@@ -194,6 +197,7 @@ impl Job {
             reading: self.reading(index),
             shaping,
             sheet,
+            layout: self.sheet_layout(),
             names_sheet: link.sheet.is_some(),
             start: link.start.clone(),
             table: link.table.as_ref().map(|table| self.expand(table)),
@@ -202,6 +206,11 @@ impl Job {
             work_area: link.work_area,
             max_age: link.max_age_seconds().unwrap_or(Some(0)),
         }
+    }
+
+    /// Which rows of a new sheet hold what.
+    pub(super) fn sheet_layout(&self) -> SheetLayout {
+        SheetLayout { has_header: self.output.has_header(), ..SheetLayout::default() }
     }
 
     fn reading(&self, index: usize) -> Reading {

@@ -1,34 +1,95 @@
-//! Sinks: the output formats, behind one trait.
+//! Where a job's rows end up, behind one trait.
 //!
-//! A file is a [`Shell`] plus rows. The [`Writer`] cuts each sheet's rows into pieces, has them
-//! encoded on all cores, and gives the pieces to the shell when the file is complete.
+//! The engine hands an [`Output`] each wave's rows and knows nothing more about it. [`open`] picks the
+//! one that a job asks for, for a plan and a run alike. [`files`] is the output of every file format: there
+//! a file is a [`Shell`] plus rows, and each format has a module with its shell and its [`Encoder`].
 
 mod encrypted;
 pub mod excel;
+pub mod files;
 mod limits;
 pub mod parquet;
 mod parquet_shell;
+mod shell;
 mod template;
 pub mod text;
-mod writer;
 mod xlsx;
 
 pub use limits::{Learnt, limits};
 pub use template::entry as template_entry;
-pub use writer::{Target, Writer};
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::ops::Range;
 use std::sync::Arc;
 
-use self::encrypted::Password;
-use self::template::{Epoch, Role, UserWorkbook};
-use crate::diagnostic::{Error, Result, Warning};
-use crate::job::{OutputFormat, Properties, Resolved, Scalar};
-use crate::route::naming::{LABEL_PROPERTY, LabelledSheet};
-use crate::route::placement::Room;
-use crate::spill::Stored;
-use crate::store::{Entry, Written};
-use crate::table::{Column, Rows};
+use self::shell::{Encoded, Encoder, Filled, Piece, Shell, with_labels, write_failed};
+use self::template::Epoch;
+use crate::diagnostic::{Error, Result};
+use crate::job::Resolved;
+use crate::plan::Plan;
+use crate::progress::Progress;
+use crate::route::Route;
+use crate::spill::Spool;
+use crate::store::Begin;
+use crate::table::{Batch, Column, Rows};
+
+/// Takes a job's rows. The methods are called in the order they have here, and those from `begin_wave`
+/// to `end_wave` once for each wave. Links are known by their index in the job.
+pub trait Output {
+    /// Whether an earlier run has added these very rows, so that a resumed one has nothing to do.
+    fn has_rows_already(&self) -> bool {
+        false
+    }
+
+    /// Learns what each link writes.
+    fn start(&mut self, tables: Arc<[Table]>) -> Result<()>;
+
+    /// Starts a wave in which these links have records.
+    fn begin_wave(&mut self, _links: &[WaveLink]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes some of a link's records. Those of a repeated link all come before the first wave.
+    fn add(&mut self, records: Records) -> Result<()>;
+
+    /// Notes that a link has no more records in this wave.
+    fn end_link(&mut self, _link: usize) {}
+
+    /// Ends the wave. If the next one `may_be_late`, what is ready must not wait for it.
+    fn end_wave(&mut self, may_be_late: bool) -> Result<()>;
+
+    /// Brings a run's progress up to date. It is called every so often, between any of the others.
+    fn tick(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Follows the last wave.
+    fn finish(&mut self) -> Result<()>;
+
+    /// Adds what it has got so far to a plan that has the links' totals. It may be called at any time.
+    fn describe(&self, plan: &mut Plan);
+
+    /// For a run, makes all that was written appear. For a plan, only notes what that would do.
+    fn publish(&mut self, plan: &mut Plan, rejects: WriteRejects) -> Result<()>;
+
+    /// Gives up after an error, and adds to the error what stays published.
+    fn abandon(self: Box<Self>, error: Error) -> Error {
+        error
+    }
+}
+
+/// Writes the lines of the rejects file, after its header if the second argument is true.
+pub type WriteRejects<'a> = &'a dyn Fn(&mut dyn Write, bool) -> io::Result<()>;
+
+/// The output of a job, for a run that shows its `progress` or else for a plan. A run's is locked from here on.
+pub fn open(
+    job: &Arc<Resolved>,
+    begin: Begin,
+    spool: &Spool,
+    progress: Option<&Progress>,
+) -> Result<Box<dyn Output>> {
+    files::open(job, begin, spool, progress)
+}
 
 /// What a link writes.
 #[derive(Default)]
@@ -37,166 +98,35 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Its first rows, to fit widths and formats to.
     pub sample: Rows,
+    /// Which of the partition columns it has. Only a repeated link may lack some.
+    pub has_partition: Vec<bool>,
     /// What all of its values are like. It is set, for Parquet, when the last row has been read.
     pub profile: Learnt,
 }
 
-/// Everything in a file but its rows. Links are known by their index in the job.
-pub trait Shell: Send + Sync {
-    /// The name of a link's own sheet, if that is in the file already.
-    fn own_sheet(&self, _link: usize) -> Option<String> {
-        None
-    }
-
-    /// The sheets that are in the file already.
-    fn sheets(&self) -> Result<Vec<LabelledSheet>> {
-        Ok(Vec::new())
-    }
-
-    /// The room that a link has on a sheet.
-    fn room(&self, link: usize, sheet: &str) -> Result<Room>;
-
-    /// What encodes a link's rows for a sheet.
-    fn encoder(&self, link: usize, sheet: &str) -> Result<Arc<dyn Encoder>>;
-
-    /// Checks that these sheets can be written. A plan does this too, so they have no pieces.
-    fn check(&self, _sheets: &[Filled]) -> Result<Vec<Warning>> {
-        Ok(Vec::new())
-    }
-
-    /// Whether pieces can go straight into the file, as they are, after [`Shell::begin`].
-    fn streams(&self) -> bool {
-        false
-    }
-
-    /// Writes what comes before any piece.
-    fn begin(&self, _out: &mut dyn Write) -> std::io::Result<()> {
-        Ok(())
-    }
-
-    /// Writes the rest of the file.
-    fn finish(&self, sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()>;
-}
-
-/// Turns rows into a piece of a file.
-pub trait Encoder: Send + Sync {
-    /// Encodes rows that come after `before` others of this run on their sheet.
-    fn encode(&self, before: u64, rows: &Rows) -> Result<Encoded>;
-}
-
-/// Some rows, encoded.
-#[derive(Default)]
-pub struct Encoded {
-    /// The bytes that go in the file.
-    pub bytes: Vec<u8>,
-    /// Their CRC before they were deflated, if they were.
-    pub crc: u32,
-    /// Their size before that.
-    pub size: u64,
-    /// For each column, the characters that its widest number or date needs.
-    pub widest: Vec<u8>,
-}
-
-/// An [`Encoded`] that waits for its file.
-pub struct Piece {
-    /// As [`Encoded::bytes`].
-    pub bytes: Stored,
-    /// As [`Encoded::crc`].
-    pub crc: u32,
-    /// As [`Encoded::size`].
-    pub size: u64,
-    /// The records in it.
-    pub records: u64,
-}
-
-/// A sheet with all its rows.
-#[derive(Default)]
-pub struct Filled {
-    /// Its name.
-    pub name: String,
-    /// What says which value of a sheet field it has, where its name does not.
-    pub label: Option<String>,
-    /// The link that fills it.
+/// A link that has records in a wave.
+pub struct WaveLink<'a> {
+    /// Its index.
     pub link: usize,
-    /// The records that this run puts on it.
-    pub records: u64,
-    /// Those records, in order.
-    pub pieces: Vec<Piece>,
-    /// As [`Encoded::widest`], over all pieces.
-    pub widest: Vec<u8>,
+    /// The wave's key, if waves change with one.
+    pub key: Option<&'a str>,
+    /// The link's routes so far.
+    pub routes: &'a [Route],
+    /// Where waves are kept whole, each route's index and its records in this wave.
+    pub counts: Vec<(u32, u64)>,
 }
 
-/// A workbook's document properties: the job's, and the labels of its sheets.
-fn with_labels(properties: &Properties, sheets: &[Filled]) -> Properties {
-    let mut properties = properties.clone();
-    for sheet in sheets {
-        if let Some(label) = &sheet.label {
-            properties.custom.insert(format!("{LABEL_PROPERTY}{}", sheet.name), Scalar::Text(label.clone()));
-        }
-    }
-    properties
-}
-
-/// A file being written.
-pub trait Output: Write + Send {
-    /// Ends the file.
-    fn close(self: Box<Self>) -> Result<Written>;
-}
-
-/// The most workbooks that stay open while they wait for the rows that are appended to them.
-const MAX_OPEN_WORKBOOKS: usize = 32;
-
-/// Makes the shell of each file of a job.
-pub struct Shells {
-    job: Arc<Resolved>,
-    format: OutputFormat,
-    tables: Arc<[Table]>,
-    password: Option<Password>,
-    /// Each workbook that stays open holds a clone.
-    ticket: Arc<()>,
-    fresh: Arc<dyn Shell>,
-}
-
-impl Shells {
-    /// For a job whose links write `tables`.
-    pub fn new(job: &Arc<Resolved>, format: OutputFormat, tables: Arc<[Table]>) -> Result<Shells> {
-        let password = Password::of(job)?;
-        let fresh: Arc<dyn Shell> = match (format, template::entry(job)?) {
-            (OutputFormat::Xlsx, Some(entry)) => {
-                Arc::new(UserWorkbook::open(job, &tables, entry, password.clone(), Role::Template)?)
-            }
-            (OutputFormat::Xlsx, None) => Arc::new(xlsx::NewWorkbook::new(job, &tables)?),
-            (OutputFormat::Parquet, _) => Arc::new(parquet_shell::ParquetShell(Arc::clone(&tables))),
-            _ => Arc::new(text::TextShell::new(job, format, &tables, None)?),
-        };
-        let fresh = encrypted::with_password(fresh, password.clone());
-        Ok(Shells { job: Arc::clone(job), format, tables, password, ticket: Arc::default(), fresh })
-    }
-
-    /// The shell of a file that starts afresh.
-    pub fn fresh(&self) -> Arc<dyn Shell> {
-        Arc::clone(&self.fresh)
-    }
-
-    /// The shell that appends to `existing`.
-    pub fn appending(&self, existing: Entry) -> Result<Arc<dyn Shell>> {
-        match self.format {
-            OutputFormat::Xlsx => {
-                let may_stay_open = Arc::strong_count(&self.ticket) <= MAX_OPEN_WORKBOOKS;
-                let role = Role::AppendedTo(may_stay_open.then(|| Arc::clone(&self.ticket)));
-                let shell =
-                    UserWorkbook::open(&self.job, &self.tables, existing, self.password.clone(), role)?;
-                Ok(encrypted::with_password(Arc::new(shell), self.password.clone()))
-            }
-            OutputFormat::Parquet => Err(Error::invalid("rows cannot be appended to a Parquet file")
-                .hint("write each run's rows to a file of their own, with a {param} in the path")
-                .key("output.if_exists")),
-            _ => Ok(Arc::new(text::TextShell::new(&self.job, self.format, &self.tables, Some(existing))?)),
-        }
-    }
-}
-
-/// A failed write to the file at hand. The writer adds which file that is.
-fn write_failed(error: std::io::Error) -> Error {
-    Error::io("write", "the file", &error)
+/// Some neighbouring records of a link, which share a route.
+#[derive(Clone)]
+pub struct Records<'a> {
+    /// The link's index.
+    pub link: usize,
+    /// The link's routes so far, which come up in this order.
+    pub routes: &'a [Route],
+    /// The index of their route.
+    pub route: usize,
+    /// Which rows of `batch` they are. A plan has only this count, and an empty batch.
+    pub range: Range<usize>,
+    /// The batch that they are in.
+    pub batch: &'a Batch,
 }

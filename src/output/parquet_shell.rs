@@ -3,22 +3,12 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use super::{Encoded, Encoder, Filled, Shell, Table, parquet};
+use super::shell::Packed;
+use super::{Encoder, Filled, Shell, Table, parquet};
 use crate::diagnostic::Result;
 use crate::route::placement::Room;
-use crate::table::Rows;
 
 pub(super) struct ParquetShell(pub Arc<[Table]>);
-
-struct Packed;
-
-impl Encoder for Packed {
-    fn encode(&self, _before: u64, rows: &Rows) -> Result<Encoded> {
-        let mut encoded = Encoded::default();
-        rows.write_to(&mut encoded.bytes);
-        Ok(encoded)
-    }
-}
 
 impl Shell for ParquetShell {
     fn room(&self, _link: usize, _sheet: &str) -> Result<Room> {

@@ -127,12 +127,8 @@ pub(super) struct TextShell {
 }
 
 impl TextShell {
-    pub fn new(
-        job: &Resolved,
-        format: OutputFormat,
-        tables: &[Table],
-        existing: Option<Entry>,
-    ) -> Result<Self> {
+    pub fn new(job: &Resolved, tables: &[Table], existing: Option<Entry>) -> Result<Self> {
+        let format = job.format;
         let written = job.links.iter().zip(tables).find(|(link, _)| link.is_written());
         let columns = written.map_or(&[][..], |(_, table)| &table.columns);
         let has_header = job.output.has_header() && format != OutputFormat::Jsonl;

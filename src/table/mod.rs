@@ -9,6 +9,7 @@ mod key;
 mod number;
 pub mod number_format;
 mod rows;
+mod sheet_layout;
 pub mod temporal;
 mod value;
 
@@ -17,6 +18,7 @@ pub use decimal::{Decimal, Rounding};
 pub use key::Key;
 pub use number::Number;
 pub use rows::{Cursor, Row, Rows};
+pub use sheet_layout::SheetLayout;
 pub use value::{Moment, Value};
 
 use serde::{Deserialize, Serialize};

@@ -105,7 +105,7 @@ fn rows_can_overflow_to_further_sheets() {
 fn the_plan_says_why_each_file_starts_and_ends() {
     let job = job("r.xlsx", "max_records = 4\n[[link]]\nsource = 'a.csv'\nwaves = { count = 3 }");
     let plan = sandbox(&job, &[("a.csv", &numbers(6))]).run(&["plan", "job.toml", "--json"]).ok().json();
-    let why = "wave 2 filled Sheet1 of r.xlsx with 2 a rows left";
+    let why = "Sheet1 of r.xlsx is full; wave 2 has 2 more rows of a";
     assert_eq!([&plan["files"][0]["closed"], &plan["files"][1]["opened"]], [why, why]);
     assert_eq!(plan["files"][1]["path"], "r-002.xlsx");
     assert_eq!(plan["files"][1]["sheets"][0]["span"], serde_json::json!([5, 6]));

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::routed::{Mark, Route, RoutedBatch};
+use super::routed::{Mark, RoutedBatch};
 use crate::diagnostic::{Code, Error, Result};
 use crate::job::{Marker, Shaping};
+use crate::route::Route;
 use crate::route::wave::Watcher;
 use crate::step::{Notes, position_of, unknown_column};
 use crate::table::{Batch, Cell, Column, Kind, Row, RowPlace, Rows};

@@ -1,7 +1,7 @@
 //! One link on its way to placement.
 //!
 //! A [`LinkReader`](reader::LinkReader) runs the link's steps on a thread of its own, and marks each batch
-//! with waves and routes, which makes it a [`RoutedBatch`]. A [`Stream`] hands those to the router wave by
+//! with waves and routes, which makes it a [`RoutedBatch`](routed::RoutedBatch). A [`Stream`] hands those to the router wave by
 //! wave, and keeps the link's [`LinkStats`].
 
 mod marker;
@@ -14,7 +14,6 @@ mod supply;
 mod tally;
 
 pub(super) use reader::Purpose;
-pub(super) use routed::{Route, RoutedBatch};
-pub(super) use stats::{LinkStats, merge_warning};
+pub(super) use stats::LinkStats;
 pub(super) use stream::{Needs, Stream};
 pub(super) use supply::Recording;

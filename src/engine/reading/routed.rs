@@ -1,6 +1,7 @@
 //! What a link's reader hands on.
 
 use crate::output::Learnt;
+use crate::route::Route;
 use crate::step::Notes;
 use crate::table::{Batch, Column, Rows};
 
@@ -56,15 +57,6 @@ impl RoutedBatch {
     pub fn without_rows(&self) -> RoutedBatch {
         RoutedBatch { marks: self.marks.clone(), keys: self.keys.clone(), ..RoutedBatch::default() }
     }
-}
-
-/// The values that say where a row goes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Route {
-    /// Those of the partition columns that the link has.
-    pub partition: Vec<String>,
-    /// That of its sheet field; empty for the link's own sheet.
-    pub sheet: String,
 }
 
 /// What a batch means to its link as a whole.

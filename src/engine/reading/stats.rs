@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Error, Result, Warning, merge_warning};
 use crate::engine::{LinkTotals, Reject};
 use crate::output::text::Delimited;
 use crate::spill::{Spool, Stored};
@@ -12,21 +12,6 @@ use crate::text::counted;
 
 /// The rejects of a link that a plan lists. The rejects file has all of them.
 const REJECTS_LISTED: usize = 200;
-/// The different warnings with one code that a link lists. The last one counts any more.
-const WARNINGS_PER_CODE: usize = 50;
-
-/// Adds a warning, or counts it with one that says the same of the same column.
-pub fn merge_warning(warnings: &mut Vec<Warning>, new: Warning) {
-    let mut kin: Vec<&mut Warning> = warnings.iter_mut().filter(|old| old.code == new.code).collect();
-    let is_same = |old: &Warning| {
-        old.place.column == new.place.column && (new.place.column.is_some() || old.message == new.message)
-    };
-    let full = kin.len() >= WARNINGS_PER_CODE;
-    match kin.iter().position(|old| is_same(old)).or(full.then(|| kin.len() - 1)) {
-        Some(at) => kin[at].count += new.count,
-        None => warnings.push(new),
-    }
-}
 
 /// A link's totals, warnings and rejects.
 pub struct LinkStats {

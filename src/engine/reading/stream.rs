@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::queue::Queue;
-use super::routed::{Mark, Opened, Report, Route, RoutedBatch};
+use super::routed::{Mark, Opened, Report, RoutedBatch};
 use super::supply::{Batches, Recording};
 use super::tally::WaveTally;
 use super::{LinkStats, Purpose};
 use crate::diagnostic::Result;
 use crate::engine::{LinkTotals, SPOOL_BUDGET};
 use crate::job::Split;
+use crate::route::Route;
 use crate::route::wave::Counter;
 use crate::source::Request;
 use crate::spill::Spool;
@@ -149,9 +150,9 @@ impl Stream {
         Ok(())
     }
 
-    /// Reads the next wave ahead, and gives the records of each route in it.
+    /// Where waves are kept whole, reads the next one ahead, and gives the records of each route in it.
     pub fn tally_wave(&mut self) -> Result<Vec<(u32, u64)>> {
-        while !self.tally.as_ref().is_some_and(WaveTally::has_whole_wave) && self.pull(|_| Ok(()))? {}
+        while self.tally.as_ref().is_some_and(|tally| !tally.has_whole_wave()) && self.pull(|_| Ok(()))? {}
         Ok(self.tally.as_mut().map(WaveTally::take_wave).unwrap_or_default())
     }
 

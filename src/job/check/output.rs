@@ -2,7 +2,6 @@
 
 use super::Rules;
 use crate::job::{IfExists, OutputFormat, Overflow, Split};
-use crate::table::EXCEL_ROWS;
 use crate::text::{grouped, quoted};
 
 impl Rules<'_> {
@@ -64,7 +63,7 @@ impl Rules<'_> {
 
     fn workbook_output(&mut self) {
         let output = &self.job.output;
-        let most = u64::from(EXCEL_ROWS) - u64::from(output.has_header());
+        let most = self.job.sheet_layout().capacity();
         let message = format!("a sheet holds at most {} records", grouped(most));
         let hint = "lower max_records, or leave it out to fill each sheet";
         self.refuse(output.max_records.is_some_and(|records| records > most), "max_records", &message, hint);

@@ -7,11 +7,14 @@ pub(super) mod rows;
 pub(super) mod styles;
 pub(super) mod widths;
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rust_xlsxwriter::{Workbook, Worksheet, XlsxError};
+
 use self::archive::{Archive, Deflated, Segment};
-use self::parts::{Part, Parts, SheetDesign};
+use self::parts::{Part, Parts};
 use self::rows::RowEncoder;
 use self::styles::Styles;
 use super::{Encoder, Filled, Shell, Table, with_labels};
@@ -20,86 +23,129 @@ use crate::job::{Properties, Resolved};
 use crate::range::CellRef;
 use crate::route::naming::Series;
 use crate::route::placement::Room;
-use crate::table::{Column, EXCEL_COLUMNS, EXCEL_ROWS};
+use crate::table::{Column, EXCEL_COLUMNS, SheetLayout};
 use crate::text::grouped;
 
-/// How many sets of parts are kept for later workbooks with the same sheets.
-const PARTS_KEPT: usize = 16;
+/// Shells are kept for later workbooks of the same design, up to so many sheets in all.
+const SHEETS_KEPT: usize = 2048;
 
-/// How a link's sheets look.
-struct Look {
+/// What all of a link's sheets have in common.
+struct LinkSheets {
     columns: Vec<Column>,
+    layout: SheetLayout,
     encoder: Arc<RowEncoder>,
     widths: Vec<f64>,
-    /// Its header row, or nothing.
+    /// The XML of its header row, if it has one.
     header: Vec<u8>,
+}
+
+/// What sets the shell of one sheet apart from that of another.
+#[derive(PartialEq, Eq, Hash)]
+struct SheetDesign {
+    name: String,
+    label: Option<String>,
+    link: usize,
+    /// The rows between its header and its totals.
+    body: u32,
+    /// The bits of each column's width.
+    widths: Vec<u64>,
 }
 
 /// The shell of every workbook that does not start from an existing one.
 pub(super) struct NewWorkbook {
-    looks: Vec<Look>,
+    links: Vec<LinkSheets>,
     styles: Styles,
     properties: Properties,
-    has_header: bool,
     /// Why this job cannot start a workbook from nothing, though it may append to one.
     refusal: Option<Error>,
-    recent: Mutex<Vec<(Vec<SheetDesign>, Arc<Parts>)>>,
+    recent: Mutex<HashMap<Vec<SheetDesign>, Arc<Parts>>>,
+}
+
+impl LinkSheets {
+    fn new(table: &Table, layout: SheetLayout, styles: &mut Styles) -> Result<Self> {
+        if table.columns.len() > EXCEL_COLUMNS as usize {
+            let count = grouped(table.columns.len() as u64);
+            return Err(Error::failed(format!("{count} columns are more than Excel's limit of 16,384"))
+                .hint("pick fewer with `columns`, or write CSV or Parquet"));
+        }
+        let encoder = Arc::new(RowEncoder::new(styles.of_table(table)?, layout));
+        let header = match layout.header_row() {
+            Some(row) => rows::header(&table.columns, CellRef::new(row, 0), styles::HEADER.into())?,
+            None => Vec::new(),
+        };
+        let widths = widths::fitted(table, layout.has_header);
+        Ok(LinkSheets { columns: table.columns.clone(), layout, encoder, widths, header })
+    }
+
+    /// Gives a sheet of the shell all but its rows.
+    fn set_up(&self, sheet: &mut Worksheet, design: &SheetDesign) -> Result<(), XlsxError> {
+        sheet.set_name(&design.name)?;
+        for (column, &width) in design.widths.iter().enumerate() {
+            sheet.set_column_width(column as u16, f64::from_bits(width))?;
+        }
+        let last_row = self.layout.last_row(design.body);
+        let last_column = self.columns.len().saturating_sub(1) as u16;
+        // The sheet's dimension follows from its cells, which the rows then take the place of.
+        sheet.write_number(0, 0, 0)?.write_number(last_row, last_column, 0)?;
+        if let Some(header) = self.layout.header_row().filter(|_| !self.columns.is_empty()) {
+            sheet.set_freeze_panes(header + 1, 0)?;
+            sheet.autofilter(header, 0, header + design.body, last_column)?;
+        }
+        Ok(())
+    }
 }
 
 impl NewWorkbook {
     pub fn new(job: &Resolved, tables: &[Table]) -> Result<Self> {
-        let has_header = job.output.has_header();
         let mut styles = Styles::default();
-        let mut looks = Vec::new();
-        for (link, table) in tables.iter().enumerate() {
-            if table.columns.len() > EXCEL_COLUMNS as usize {
-                let count = grouped(table.columns.len() as u64);
-                return Err(Error::failed(format!("{count} columns are more than Excel's limit of 16,384"))
-                    .key("columns")
-                    .hint("pick fewer with `columns`, or write CSV or Parquet")
-                    .in_link(link));
-            }
-            let encoder =
-                RowEncoder::new(styles.of_table(table).map_err(|error| error.in_link(link))?, has_header);
-            let header = if has_header {
-                rows::header(&table.columns, CellRef::default(), styles::HEADER.into())
-                    .map_err(|error| error.in_link(link))?
-            } else {
-                Vec::new()
-            };
-            let widths = widths::fitted(table, has_header);
-            looks.push(Look { columns: table.columns.clone(), encoder: Arc::new(encoder), widths, header });
+        let mut links = Vec::new();
+        for (index, (link, table)) in job.links.iter().zip(tables).enumerate() {
+            links.push(
+                LinkSheets::new(table, link.layout, &mut styles).map_err(|error| error.in_link(index))?,
+            );
         }
-        Ok(NewWorkbook {
-            looks,
-            styles,
-            properties: job.output.properties.clone(),
-            has_header,
-            refusal: needs_template(job)?,
-            recent: Mutex::default(),
-        })
+        let properties = job.output.properties.clone();
+        Ok(NewWorkbook { links, styles, properties, refusal: needs_template(job)?, recent: Mutex::default() })
+    }
+
+    fn design(&self, sheet: &Filled) -> SheetDesign {
+        let link = &self.links[sheet.link];
+        let widths = widths::widened(&link.widths, &link.columns, &sheet.widest);
+        let widths = widths.into_iter().map(f64::to_bits).collect();
+        SheetDesign {
+            name: sheet.name.clone(),
+            label: sheet.label.clone(),
+            link: sheet.link,
+            body: sheet.records as u32,
+            widths,
+        }
+    }
+
+    fn shell(&self, designs: &[SheetDesign], properties: &Properties) -> Result<Workbook, XlsxError> {
+        let mut workbook = Workbook::new();
+        workbook.set_properties(&parts::document_properties(properties)?);
+        for format in self.styles.formats() {
+            workbook.register_format(&format);
+        }
+        for design in designs {
+            self.links[design.link].set_up(workbook.add_worksheet(), design)?;
+        }
+        Ok(workbook)
     }
 
     fn parts(&self, sheets: &[Filled]) -> Result<Arc<Parts>> {
-        let design = |sheet: &Filled| {
-            let look = &self.looks[sheet.link];
-            let widths = widths::widened(&look.widths, &look.columns, &sheet.widest);
-            SheetDesign {
-                name: sheet.name.clone(),
-                label: sheet.label.clone(),
-                widths,
-                has_header: !look.header.is_empty(),
-            }
-        };
-        let designs: Vec<SheetDesign> = sheets.iter().map(design).collect();
+        let designs: Vec<SheetDesign> = sheets.iter().map(|sheet| self.design(sheet)).collect();
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, parts)) = recent().iter().find(|(known, _)| *known == designs) {
+        if let Some(parts) = recent().get(&designs) {
             return Ok(Arc::clone(parts));
         }
-        let parts = Arc::new(Parts::new(&designs, &self.styles, &with_labels(&self.properties, sheets))?);
+        let shell = self.shell(&designs, &with_labels(&self.properties, sheets)).map_err(Error::failed)?;
+        let parts = Arc::new(Parts::new(shell)?);
         let mut recent = recent();
-        recent.truncate(PARTS_KEPT - 1);
-        recent.insert(0, (designs, Arc::clone(&parts)));
+        if recent.keys().map(Vec::len).sum::<usize>() >= SHEETS_KEPT {
+            recent.clear();
+        }
+        recent.insert(designs, Arc::clone(&parts));
         Ok(parts)
     }
 }
@@ -128,37 +174,31 @@ fn needs_template(job: &Resolved) -> Result<Option<Error>> {
 }
 
 impl Shell for NewWorkbook {
-    fn room(&self, _link: usize, _sheet: &str) -> Result<Room> {
-        self.refusal.clone().map_or(Ok(()), Err)?;
-        Ok(Room { existing: 0, capacity: u64::from(EXCEL_ROWS) - u64::from(self.has_header) })
+    fn room(&self, link: usize, _sheet: &str) -> Result<Room> {
+        match &self.refusal {
+            Some(refusal) => Err(refusal.clone()),
+            None => Ok(Room { existing: 0, capacity: self.links[link].layout.capacity() }),
+        }
     }
 
     fn encoder(&self, link: usize, _sheet: &str) -> Result<Arc<dyn Encoder>> {
-        Ok(self.looks[link].encoder.clone())
+        Ok(self.links[link].encoder.clone())
     }
 
     fn finish(&self, mut sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
         let parts = self.parts(&sheets)?;
-        let last_rows: Vec<u64> =
-            sheets.iter().map(|sheet| (sheet.records + u64::from(self.has_header)).max(1)).collect();
         let mut archive = Archive::new(out);
         for (name, part) in &parts.0 {
             match part {
-                Part::Fixed(deflated) => archive.add(name, [Segment::Ready(deflated)])?,
-                Part::Workbook(xml) => {
-                    let xml = parts::workbook(xml, &last_rows);
-                    archive.add(name, [Segment::Ready(&Deflated::new(xml.as_bytes()))])?;
-                }
-                Part::Sheet(index, xml) => {
-                    let look = &self.looks[sheets[*index].link];
-                    let (before, after) = parts::sheet(xml, look.columns.len(), last_rows[*index]);
-                    let before = Deflated::new(&[before.as_bytes(), &look.header].concat());
+                Part::Whole(deflated) => archive.add(name, [Segment::Ready(deflated)])?,
+                Part::Sheet { index, before, after } => {
+                    let sheet = &mut sheets[*index];
+                    let before = Deflated::new(&[before.as_bytes(), &self.links[sheet.link].header].concat());
                     let after = Deflated::new(after.as_bytes());
-                    let rows = std::mem::take(&mut sheets[*index].pieces).into_iter().map(Segment::Rows);
-                    archive.add(
-                        name,
-                        [Segment::Ready(&before)].into_iter().chain(rows).chain([Segment::Ready(&after)]),
-                    )?;
+                    let mut segments = vec![Segment::Ready(&before)];
+                    segments.extend(sheet.pieces.drain(..).map(Segment::Rows));
+                    segments.push(Segment::Ready(&after));
+                    archive.add(name, segments)?;
                 }
             }
         }

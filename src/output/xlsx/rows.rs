@@ -10,7 +10,7 @@ use crate::diagnostic::{Error, Result};
 use crate::output::excel::{self, Excess};
 use crate::output::{Encoded, Encoder};
 use crate::range::CellRef;
-use crate::table::{Cell, Column, Kind, Rows, column_letters};
+use crate::table::{Cell, Column, Kind, Rows, SheetLayout, column_letters};
 use crate::text::quoted;
 
 /// Encodes the rows of one link.
@@ -45,7 +45,7 @@ pub fn deflated(widest: usize, write: impl FnOnce(&mut Vec<u8>, &mut [u8])) -> E
 }
 
 impl RowEncoder {
-    pub fn new(styles: Vec<ColumnStyle>, has_header: bool) -> Self {
+    pub fn new(styles: Vec<ColumnStyle>, layout: SheetLayout) -> Self {
         RowEncoder {
             columns: styles
                 .into_iter()
@@ -53,7 +53,7 @@ impl RowEncoder {
                 .map(|(column, style)| (cell_start(column), style))
                 .collect(),
             attributes: (0..=u32::from(u8::MAX)).map(style_attribute).collect(),
-            first_row: 1 + u64::from(has_header),
+            first_row: u64::from(layout.first_row()) + 1,
         }
     }
 

@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{Renaming, folded};
 use crate::diagnostic::{Error, Result};
-use crate::job::Layout;
+use crate::job::FolderLayout;
 use crate::text::quoted;
 
 const NAME_BYTES: usize = 255;
@@ -20,7 +20,7 @@ pub const HIVE_BLANK: &str = "__HIVE_DEFAULT_PARTITION__";
 /// Hands out a folder for each combination of partition values.
 #[derive(Clone, Debug)]
 pub struct FolderNames {
-    layout: Layout,
+    layout: FolderLayout,
     columns: Vec<String>,
     /// The name of each value, within its parent folder.
     given: HashMap<(String, String), String>,
@@ -33,7 +33,7 @@ pub struct FolderNames {
 
 impl FolderNames {
     /// For partitions by `columns`.
-    pub fn new(layout: Layout, columns: &[String]) -> Self {
+    pub fn new(layout: FolderLayout, columns: &[String]) -> Self {
         FolderNames {
             layout,
             columns: columns.to_vec(),
@@ -73,16 +73,18 @@ impl FolderNames {
 
     fn claim(&mut self, parent: &str, level: usize, value: &str) -> Result<String> {
         let prefix = match self.layout {
-            Layout::Traditional => String::new(),
-            Layout::Hadoop => format!("{}=", hive(self.columns[level].trim(), 0)),
+            FolderLayout::Traditional => String::new(),
+            FolderLayout::Hadoop => format!("{}=", hive(self.columns[level].trim(), 0)),
         };
         // A second try is for values that differ only in letter case or in how accents are composed.
         for clashes in 0.. {
             let name = match self.layout {
-                Layout::Traditional if clashes > 0 => format!("{} ({})", plain(value), clashes + 1),
-                Layout::Traditional => plain(value),
-                Layout::Hadoop if value.is_empty() => HIVE_BLANK.to_owned(),
-                Layout::Hadoop => hive(value, clashes + usize::from(value.eq_ignore_ascii_case(HIVE_BLANK))),
+                FolderLayout::Traditional if clashes > 0 => format!("{} ({})", plain(value), clashes + 1),
+                FolderLayout::Traditional => plain(value),
+                FolderLayout::Hadoop if value.is_empty() => HIVE_BLANK.to_owned(),
+                FolderLayout::Hadoop => {
+                    hive(value, clashes + usize::from(value.eq_ignore_ascii_case(HIVE_BLANK)))
+                }
             };
             if prefix.len() + name.len() > NAME_BYTES {
                 break;
@@ -158,7 +160,7 @@ fn is_device(value: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn folders(layout: Layout, values: &[&str]) -> Vec<String> {
+    fn folders(layout: FolderLayout, values: &[&str]) -> Vec<String> {
         let mut names = FolderNames::new(layout, &["p".to_owned()]);
         values
             .iter()
@@ -172,7 +174,7 @@ mod tests {
     #[test]
     fn traditional_folders_are_legal_and_distinct() {
         assert_eq!(
-            folders(Layout::Traditional, &VALUES).join(" "),
+            folders(FolderLayout::Traditional, &VALUES).join(" "),
             "N%2FA N%252FA %2E%2E 09%3A30 %43ON (blank) %28blank) north North (2) north 5%"
         );
     }
@@ -180,7 +182,7 @@ mod tests {
     #[test]
     fn hadoop_folders_decode_to_their_values() {
         assert_eq!(
-            folders(Layout::Hadoop, &VALUES).join(" "),
+            folders(FolderLayout::Hadoop, &VALUES).join(" "),
             "p=N%2FA p=N%252FA p=.%2E p=09%3A30 p=CON p=__HIVE_DEFAULT_PARTITION__ p=(blank) p=north p=%4Eorth p=north p=5%25"
         );
     }
@@ -188,10 +190,10 @@ mod tests {
     #[test]
     fn long_values_stay_distinct_or_are_refused() {
         let long = ["é".repeat(300) + "a", "é".repeat(300) + "b"];
-        let names = folders(Layout::Traditional, &[&long[0], &long[1]]);
+        let names = folders(FolderLayout::Traditional, &[&long[0], &long[1]]);
         assert!(names[0] != names[1] && names[0].len() <= NAME_BYTES);
         assert!(
-            FolderNames::new(Layout::Hadoop, &["p".to_owned()])
+            FolderNames::new(FolderLayout::Hadoop, &["p".to_owned()])
                 .path(&long[..1], &mut |_| Ok(Vec::new()))
                 .is_err()
         );

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Error, Result};
-use crate::job::{Layout, OutputFormat, Resolved};
+use crate::job::{FolderLayout, OutputFormat, Resolved};
 
 /// How a job's files are named. Paths are spelt as the job spells them.
 #[derive(Clone, Debug)]
 pub struct Series {
     /// The files' format.
     pub format: OutputFormat,
-    layout: Layout,
+    layout: FolderLayout,
     /// Empty, or with a slash at its end.
     folder: String,
     stem: String,
@@ -104,7 +104,7 @@ impl Series {
 
     /// Whether every file has a number in its name, the first too.
     pub fn has_numbered_names(&self) -> bool {
-        self.layout == Layout::Hadoop || self.stem.contains("{n}")
+        self.layout == FolderLayout::Hadoop || self.stem.contains("{n}")
     }
 
     /// The numbers that these names in a partition's folder have in the series, highest first. One
@@ -123,7 +123,7 @@ impl Series {
         let is_numbered = self.folder.contains("{n}") || self.stem.contains("{n}");
         let stem = match self.layout {
             _ if self.is_stdout() => return self.stem.clone(),
-            Layout::Hadoop => format!("part-{part}"),
+            FolderLayout::Hadoop => format!("part-{part}"),
             _ if is_numbered || is_first => self.stem.replace("{n}", number),
             _ => format!("{}-{number}", self.stem),
         };
@@ -143,7 +143,7 @@ impl Series {
         let stem = self.stem.replace("{n}", "");
         self.rejects.clone().unwrap_or_else(|| match stem.trim_matches(['-', '_', ' ']) {
             // Readers of a Hadoop folder pass over names that start with an underscore.
-            _ if self.layout == Layout::Hadoop => self.in_root("_rejects.csv"),
+            _ if self.layout == FolderLayout::Hadoop => self.in_root("_rejects.csv"),
             "" => self.in_root("rejects.csv"),
             stem => self.in_root(&format!("{stem}-rejects.csv")),
         })
@@ -151,7 +151,7 @@ impl Series {
 
     /// The file that says the output is whole, in a Hadoop layout or when shards write it.
     pub fn success_marker(&self, is_sharded: bool) -> Option<String> {
-        (is_sharded || self.layout == Layout::Hadoop).then(|| self.in_root("_SUCCESS"))
+        (is_sharded || self.layout == FolderLayout::Hadoop).then(|| self.in_root("_SUCCESS"))
     }
 }
 

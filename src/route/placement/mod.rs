@@ -9,7 +9,6 @@ pub use placer::Placer;
 pub use reason::Reason;
 
 use crate::diagnostic::Result;
-use crate::job::{Overflow, Split};
 use crate::route::naming::LabelledSheet;
 
 /// The most partitions in a run.
@@ -20,30 +19,6 @@ pub const MAX_SHEETS: usize = 10_000;
 pub const MAX_FILES: usize = 200_000;
 /// The most sheets in all the files of a run.
 pub const MAX_SHEETS_IN_RUN: usize = 500_000;
-
-/// The settings that placement follows.
-#[derive(Clone, Debug)]
-pub struct Rules {
-    /// The most records on a sheet.
-    pub max_records: u64,
-    /// When a new workbook starts.
-    pub split: Split,
-    /// Where rows go when their sheet is full.
-    pub overflow: Overflow,
-    /// The job's links.
-    pub links: Vec<LinkRule>,
-}
-
-/// What placement knows of a link.
-#[derive(Clone, Debug)]
-pub struct LinkRule {
-    /// Its name, for reasons.
-    pub name: String,
-    /// Its sheet; `None` if it is not written.
-    pub sheet: Option<String>,
-    /// Whether a column picks its sheets, so that `sheet` is made only for an empty value.
-    pub by_field: bool,
-}
 
 /// What is already where the rows go: a template, or files to append to.
 pub trait Sites {

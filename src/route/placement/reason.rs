@@ -30,8 +30,8 @@ impl Reason {
             Reason::First => format!("the first rows, in wave {wave}"),
             Reason::Full { sheet, link, left } => {
                 format!(
-                    "wave {wave} filled {sheet} of {before} with {} left",
-                    counted(*left, &format!("{link} row"))
+                    "{sheet} of {before} is full; wave {wave} has {} of {link}",
+                    counted(*left, "more row")
                 )
             }
             Reason::WaveDidNotFit => format!("wave {wave} did not fit in {before}"),

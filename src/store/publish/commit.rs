@@ -10,7 +10,7 @@ use super::receipts::Receipts;
 use super::transaction::Run;
 use super::{Impact, Outputs, json, locked};
 use crate::diagnostic::{Error, Result};
-use crate::job::Layout;
+use crate::job::FolderLayout;
 use crate::store::backend::{NOTES, Target};
 use crate::store::location::Location;
 use crate::store::{Written, digest};
@@ -22,7 +22,7 @@ impl Run {
 
     /// Removes the mark of an earlier run's success, before files start to appear one by one.
     pub fn withdraw_success(&self) -> Result<()> {
-        let is_marked = self.shard.is_some() || self.destination.job.output.layout == Layout::Hadoop;
+        let is_marked = self.shard.is_some() || self.destination.job.output.layout == FolderLayout::Hadoop;
         if is_marked && !*locked(&self.unrecorded) { self.success_marker().remove() } else { Ok(()) }
     }
 

@@ -4,7 +4,7 @@ use super::fields::{Field, Role};
 use super::{columns, pickers, words};
 use crate::engine::Plan;
 use crate::job::{
-    ColumnRef, FetchMode, FetchUnit, IfExists, Job, Layout, Marker, OnError, Overflow, Split, WaveMode,
+    ColumnRef, FetchMode, FetchUnit, FolderLayout, IfExists, Job, Marker, OnError, Overflow, Split, WaveMode,
     WorkArea,
 };
 use crate::table::Kind;
@@ -279,7 +279,7 @@ fn of_the_output(app: &App, field: &Field) -> Option<String> {
             "Choose a column, such as a region, to give each of its values a folder of its own.".into()
         }
         "partition_by" | "layout" => {
-            let style = if output.layout == Layout::Hadoop {
+            let style = if output.layout == FolderLayout::Hadoop {
                 " Spark, Hive and DuckDB read these names."
             } else {
                 ""

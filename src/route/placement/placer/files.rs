@@ -9,9 +9,14 @@ fn over_limit(what: &str, limit: usize, hint: &str) -> Error {
 }
 
 impl Placer {
-    pub(super) fn fixed_links(&self) -> Vec<usize> {
-        let links = self.rules.links.iter().enumerate();
-        links.filter(|(_, link)| link.sheet.is_some() && !link.by_field).map(|(index, _)| index).collect()
+    pub(super) fn has_sheet_field(&self, link: usize) -> bool {
+        self.job.links[link].shaping.sheet_field.is_some()
+    }
+
+    /// The room that a link has on a sheet, within `max_records`.
+    pub(super) fn room(&self, book: usize, link: usize, sheet: &str, sites: &mut dyn Sites) -> Result<Room> {
+        let room = sites.room(&self.books[book].path, link, sheet)?;
+        Ok(Room { capacity: room.capacity.min(self.job.output.max_records.unwrap_or(u64::MAX)), ..room })
     }
 
     pub(super) fn path(&self, partition: usize, position: usize) -> String {
@@ -42,7 +47,7 @@ impl Placer {
             first_number += 1;
         }
         // A wave that must have a file to itself cannot share the last one with earlier runs.
-        if self.rules.split == Split::EveryWave
+        if self.job.output.split == Split::EveryWave
             && sites.is_appended_to(&self.series.path(&folder, first_number))?
         {
             first_number += 1;
@@ -66,7 +71,7 @@ impl Placer {
         let lane = *self.lane_of.entry((partition, link, value.to_owned())).or_insert(self.lanes.len());
         if lane == self.lanes.len() {
             self.lanes.push(Lane { partition, link, value: value.to_owned(), last: None, placed: 0 });
-            if !self.rules.links[link].by_field {
+            if !self.has_sheet_field(link) {
                 self.partitions[partition].fixed[link] = Some(lane);
             }
         }
@@ -109,8 +114,7 @@ impl Placer {
             return Err(over_limit("sheets in a run", MAX_SHEETS_IN_RUN, hint).in_link(link));
         }
         let name = self.name_in(book, lane, part, sites)?;
-        let room = sites.room(&self.books[book].path, link, &name)?;
-        let room = Room { capacity: room.capacity.min(self.rules.max_records), ..room };
+        let room = self.room(book, link, &name, sites)?;
         let sheet = self.sheets.len();
         self.sheets.push(Sheet {
             label: self.label(lane, part, &name),
@@ -139,10 +143,10 @@ impl Placer {
         }
         let index = self.lanes[lane].partition;
         let position = (self.books[book].number - self.partitions[index].first_number) as usize;
-        if self.rules.overflow == Overflow::Sheet {
+        if self.job.output.overflow == Overflow::Sheet {
             return self.add_sheet(lane, position, part + 1, sites);
         }
-        let reason = Reason::Full { sheet: name.clone(), link: self.rules.links[link].name.clone(), left: 0 };
+        let reason = Reason::Full { sheet: name.clone(), link: self.job.links[link].name.clone(), left: 0 };
         if self.book_at(index, position + 1, reason)? {
             self.overflowed.push((self.books.len() - 1, lane, self.lanes[lane].placed));
         }
@@ -175,8 +179,10 @@ impl Placer {
     pub(super) fn close_before(&mut self, index: usize, end: usize, sites: &mut dyn Sites) -> Result<()> {
         for position in self.partitions[index].closed..end {
             let book = self.partitions[index].books[position];
-            for link in self.fixed_links() {
-                if !self.books[book].sheets.iter().any(|&sheet| self.sheets[sheet].link == link) {
+            let present: HashSet<usize> =
+                self.books[book].sheets.iter().map(|&sheet| self.sheets[sheet].link).collect();
+            for link in self.fixed_links.clone() {
+                if !present.contains(&link) {
                     let lane = self.lane_in(index, link, "");
                     self.add_sheet(lane, position, 1, sites)?;
                 }
@@ -187,7 +193,7 @@ impl Placer {
                 .sort_by_key(|&sheet| (sheets[sheet].link, sheets[sheet].lane, sheets[sheet].part));
             self.partitions[index].closed = position + 1;
             self.existing.remove(&book);
-            self.closed.push(book);
+            self.closed.push_back(book);
         }
         Ok(())
     }

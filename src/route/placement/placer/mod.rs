@@ -6,9 +6,12 @@
 mod files;
 mod names;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
 use super::*;
+use crate::job::{Overflow, Resolved, Split};
+use crate::route::Route;
 use crate::route::naming::{ExistingSheets, FolderNames, Renaming, Series, SheetNames};
 
 struct Partition {
@@ -40,7 +43,9 @@ struct Lane {
 
 /// Places rows, wave by wave.
 pub struct Placer {
-    rules: Rules,
+    job: Arc<Resolved>,
+    /// The links whose one sheet is in every file.
+    fixed_links: Vec<usize>,
     series: Series,
     folders: FolderNames,
     sheet_names: SheetNames,
@@ -62,17 +67,20 @@ pub struct Placer {
     touched: Vec<usize>,
     /// The files that a full sheet started in this wave, each with its lane and that lane's count.
     overflowed: Vec<(usize, usize, u64)>,
-    closed: Vec<usize>,
+    closed: VecDeque<usize>,
 }
 
 impl Placer {
     /// A placer that has placed nothing.
-    pub fn new(rules: Rules, series: Series, folders: FolderNames) -> Self {
+    pub fn new(job: &Arc<Resolved>, series: Series) -> Self {
+        let is_fixed =
+            |link: &usize| job.links[*link].is_written() && job.links[*link].shaping.sheet_field.is_none();
         let mut placer = Placer {
-            links: vec![(0, false); rules.links.len()],
-            rules,
+            links: vec![(0, false); job.links.len()],
+            job: Arc::clone(job),
+            fixed_links: (0..job.links.len()).filter(is_fixed).collect(),
             series,
-            folders,
+            folders: FolderNames::new(job.output.layout, &job.output.partition_by),
             sheet_names: SheetNames::default(),
             named: HashMap::new(),
             existing: HashMap::new(),
@@ -86,13 +94,13 @@ impl Placer {
             wave: 0,
             touched: Vec::new(),
             overflowed: Vec::new(),
-            closed: Vec::new(),
+            closed: VecDeque::new(),
         };
         // The sheets that the job names come before any that the data names. Links that share a
         // template's sheet claim its name once.
         let mut wanted = HashSet::new();
-        for link in placer.fixed_links() {
-            if wanted.insert(placer.rules.links[link].sheet.as_deref().map(str::to_lowercase)) {
+        for link in placer.fixed_links.clone() {
+            if wanted.insert(placer.job.links[link].sheet.as_deref().map(str::to_lowercase)) {
                 placer.name(link, "", 1);
             }
         }
@@ -131,19 +139,15 @@ impl Placer {
         all.filter(|it| it.what != "sheet" || seen.insert((&it.value, &it.name))).cloned().collect()
     }
 
-    /// The files that no more rows can reach and that have not been asked for before.
-    pub fn take_closed(&mut self) -> Vec<usize> {
-        std::mem::take(&mut self.closed)
+    /// The next of the files that no more rows can reach.
+    #[inline]
+    pub fn next_closed(&mut self) -> Option<usize> {
+        self.closed.pop_front()
     }
 
-    /// The lane for a link's rows with these partition values and this value of its sheet field.
-    pub fn lane(
-        &mut self,
-        link: usize,
-        values: &[String],
-        value: &str,
-        sites: &mut dyn Sites,
-    ) -> Result<usize> {
+    /// The lane for a link's rows that take a route.
+    pub fn lane(&mut self, link: usize, route: &Route, sites: &mut dyn Sites) -> Result<usize> {
+        let Route { partition: values, sheet: value } = route;
         let partition = match self.partition_of.get(values) {
             Some(&partition) => partition,
             None => self.add_partition(values, sites)?,
@@ -152,9 +156,11 @@ impl Placer {
     }
 
     /// Starts a wave in which these links have records.
-    pub fn begin_wave(&mut self, links: &[usize]) {
+    pub fn begin_wave(&mut self, links: impl Iterator<Item = usize>) {
         self.wave += 1;
-        links.iter().for_each(|&link| self.links[link].1 = true);
+        for link in links {
+            self.links[link].1 = true;
+        }
     }
 
     /// Told the records that each lane has in this wave, starts a fresh file in each partition
@@ -171,8 +177,8 @@ impl Placer {
                 Some((sheet, position)) if position == current => self.sheets[sheet].free(),
                 _ => {
                     let name = self.name_in(book, lane, 1, sites)?;
-                    let room = sites.room(&self.books[book].path, link, &name)?;
-                    room.capacity.min(self.rules.max_records).saturating_sub(room.existing)
+                    let room = self.room(book, link, &name, sites)?;
+                    room.capacity.saturating_sub(room.existing)
                 }
             };
             if records > free {
@@ -236,7 +242,7 @@ impl Placer {
         while let Some(index) = self.touched.pop() {
             let partition = &mut self.partitions[index];
             partition.current = partition.books.len() - 1;
-            match self.rules.split {
+            match self.job.output.split {
                 Split::EveryWave => self.leave_current(index, Reason::EveryWave, sites)?,
                 _ => self.close_before(index, self.partitions[index].current, sites)?,
             }
@@ -250,9 +256,7 @@ impl Placer {
             let partition = self.add_partition(&[], sites)?;
             self.book_at(partition, 0, Reason::First)?;
             // With no value to name a sheet, a link with a sheet field shows its header on its own.
-            for link in
-                (0..self.links.len()).filter(|&link| self.rules.links[link].by_field).collect::<Vec<_>>()
-            {
+            for link in (0..self.links.len()).filter(|&link| self.has_sheet_field(link)).collect::<Vec<_>>() {
                 let lane = self.lane_in(partition, link, "");
                 self.add_sheet(lane, 0, 1, sites)?;
             }

@@ -15,12 +15,12 @@ impl Placer {
 
     /// How many of the first `count` links have a sheet field.
     fn field_links(&self, count: usize) -> usize {
-        self.rules.links.iter().take(count).filter(|link| link.by_field).count()
+        self.job.links.iter().take(count).filter(|link| link.shaping.sheet_field.is_some()).count()
     }
 
     /// The name of a sheet in a new file.
     pub(super) fn name(&mut self, link: usize, value: &str, part: u32) -> String {
-        let own = self.rules.links[link].sheet.as_deref().unwrap_or_default();
+        let own = self.job.links[link].sheet.as_deref().unwrap_or_default();
         let wanted = if value.is_empty() { own } else { value };
         let entry = self.named.entry((link, value.to_owned(), part));
         entry.or_insert_with(|| self.sheet_names.claim(wanted, part)).clone()
@@ -60,7 +60,7 @@ impl Placer {
                     *label = label.take().or_else(|| self.known_labels.get(sheet).cloned());
                 }
                 let mut reserved = Vec::new();
-                for link in self.fixed_links() {
+                for link in self.fixed_links.clone() {
                     let usual = self.named.get(&(link, String::new(), 1)).cloned();
                     reserved.extend(sites.own_sheet(path, link)?.or(usual));
                 }

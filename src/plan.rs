@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Error, Place, Warning};
+use crate::diagnostic::{Code, Error, Place, Warning};
 pub use crate::route::naming::Renaming;
 pub use crate::route::placement::{WaveCount, WaveCounts};
+use crate::store::{Agreed, Impact};
 
 /// What a run would write, or wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +39,24 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Notes what publishing does to the files that are there.
+    pub(crate) fn set_impact(&mut self, Impact { replaced, removed, open, obstacle }: Impact) {
+        for path in open {
+            let message = format!(
+                "{path} seems to be open in Excel or LibreOffice; saving it there would undo this run's change"
+            );
+            self.warnings.push(Warning::new(Code::OutputOpen, message));
+        }
+        self.replaced = replaced;
+        self.removed = removed;
+        self.obstacle = obstacle;
+    }
+
+    /// What a user who has seen this plan agrees to by running it.
+    pub fn agreed(&self) -> Agreed {
+        Agreed { replaced: self.replaced.clone(), removed: self.removed.clone() }
+    }
+
     /// The records on all sheets.
     pub fn records(&self) -> u64 {
         self.files.iter().map(PlanFile::records).sum()

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::LinkTotals;
+use crate::plan::LinkTotals;
 
 /// How many of the newest events a snapshot keeps.
 const EVENTS_KEPT: usize = 500;
@@ -121,7 +121,7 @@ impl Progress {
         self.update(|snapshot| snapshot.clone())
     }
 
-    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Snapshot) -> T) -> T {
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Snapshot) -> T) -> T {
         let mut snapshot = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
         if matches!(snapshot.stage, Stage::Starting | Stage::Writing | Stage::Publishing) {
             snapshot.elapsed = self.started.elapsed();
@@ -129,7 +129,7 @@ impl Progress {
         change(&mut snapshot)
     }
 
-    pub(super) fn event(&self, event: EventKind, message: String) {
+    pub(crate) fn event(&self, event: EventKind, message: String) {
         self.update(|snapshot| {
             if snapshot.events.len() == EVENTS_KEPT {
                 snapshot.events.pop_front();

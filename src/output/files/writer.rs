@@ -4,11 +4,12 @@
 //! of memory would put it. That is why the same input gives the same bytes.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Encoded, Encoder, Filled, Output, Piece, Shell, write_failed};
 use crate::diagnostic::{Place, Result};
+use crate::output::{Encoded, Encoder, Filled, Piece, Shell, write_failed};
 use crate::parallel::Ordered;
 use crate::spill::{Spool, Stored};
 use crate::store::Written;
@@ -21,6 +22,12 @@ const UNFINISHED_WEIGHT: usize = 24 << 20;
 /// The most files that are written as their rows come. The pieces of others wait in the spool.
 const MAX_STREAMS: usize = 8;
 
+/// A file being written.
+pub trait OpenFile: Write + Send {
+    /// Ends the file.
+    fn close(self: Box<Self>) -> Result<Written>;
+}
+
 /// A file to write.
 #[derive(Clone)]
 pub struct Target {
@@ -29,11 +36,11 @@ pub struct Target {
     /// Its shell.
     pub shell: Arc<dyn Shell>,
     /// Creates it.
-    pub create: Arc<dyn Fn() -> Result<Box<dyn Output>> + Send + Sync>,
+    pub create: Arc<dyn Fn() -> Result<Box<dyn OpenFile>> + Send + Sync>,
 }
 
 impl Target {
-    fn begin(&self) -> Result<Box<dyn Output>> {
+    fn begin(&self) -> Result<Box<dyn OpenFile>> {
         let mut out = (self.create)()?;
         self.shell.begin(&mut out).map_err(|error| write_failed(error).at(Place::file(&self.path)))?;
         Ok(out)
@@ -54,7 +61,8 @@ struct OpenSheet {
     widest: Vec<u8>,
 }
 
-enum Step {
+/// What comes back from the encoding threads, in the order it was queued.
+enum Task {
     Piece { sheet: usize, records: u64, encoded: Result<Encoded> },
     Close { file: usize, target: Target, sheets: Vec<(usize, Filled)> },
 }
@@ -62,10 +70,10 @@ enum Step {
 /// Writes the files of a run. Files and sheets are known by the numbers that the caller gives them.
 pub struct Writer {
     sheets: Vec<Option<Box<OpenSheet>>>,
-    streams: HashMap<usize, (String, Box<dyn Output>)>,
+    streams: HashMap<usize, (String, Box<dyn OpenFile>)>,
     unfinished: usize,
     spool: Spool,
-    encoding: Ordered<Step>,
+    encoding: Ordered<Task>,
     finishing: Ordered<Result<(usize, Written)>>,
     finished: Vec<(usize, Written)>,
 }
@@ -142,7 +150,7 @@ impl Writer {
     /// Finishes a file that has all its rows, in the background. `sheets` are all of its sheets.
     pub fn close(&mut self, file: usize, target: Target, sheets: Vec<(usize, Filled)>) -> Result<()> {
         sheets.iter().try_for_each(|(sheet, _)| self.cut(*sheet))?;
-        self.queue(move || Step::Close { file, target, sheets })
+        self.queue(move || Task::Close { file, target, sheets })
     }
 
     /// Sends the rows of streamed files on their way. Their pieces can end anywhere.
@@ -158,8 +166,8 @@ impl Writer {
 
     /// Waits until every closed file is finished.
     pub fn wait(&mut self) -> Result<()> {
-        while let Some(step) = self.encoding.pop() {
-            self.take(step)?;
+        while let Some(done) = self.encoding.pop() {
+            self.take(done)?;
         }
         while let Some(done) = self.finishing.pop() {
             self.finished.push(done?);
@@ -169,8 +177,8 @@ impl Writer {
 
     /// The files that have been finished since the last call.
     pub fn take_finished(&mut self) -> Result<Vec<(usize, Written)>> {
-        while let Some(step) = self.encoding.pop_ready() {
-            self.take(step)?;
+        while let Some(done) = self.encoding.pop_ready() {
+            self.take(done)?;
         }
         while let Some(done) = self.finishing.pop_ready() {
             self.finished.push(done?);
@@ -187,9 +195,10 @@ impl Writer {
         let (spilled, last) = (std::mem::take(&mut open.spilled), std::mem::take(&mut open.rows));
         let (encoder, before) = (Arc::clone(&open.encoder), open.cut);
         let records = open.records - before;
-        (open.cut, open.weight) = (open.records, 0);
+        open.cut = open.records;
+        open.weight = 0;
         self.unfinished -= last.weight();
-        self.queue(move || Step::Piece {
+        self.queue(move || Task::Piece {
             sheet,
             records,
             encoded: joined(spilled, last).and_then(|rows| encoder.encode(before, &rows)),
@@ -204,20 +213,20 @@ impl Writer {
         Ok(())
     }
 
-    fn queue(&mut self, task: impl FnOnce() -> Step + Send + 'static) -> Result<()> {
+    fn queue(&mut self, task: impl FnOnce() -> Task + Send + 'static) -> Result<()> {
         while self.encoding.is_full()
-            && let Some(step) = self.encoding.pop()
+            && let Some(done) = self.encoding.pop()
         {
-            self.take(step)?;
+            self.take(done)?;
         }
         self.encoding.push(task);
         Ok(())
     }
 
-    fn take(&mut self, step: Step) -> Result<()> {
-        match step {
-            Step::Piece { sheet, records, encoded } => self.keep(sheet, records, encoded?),
-            Step::Close { file, target, sheets } => self.finish(file, target, sheets),
+    fn take(&mut self, done: Task) -> Result<()> {
+        match done {
+            Task::Piece { sheet, records, encoded } => self.keep(sheet, records, encoded?),
+            Task::Close { file, target, sheets } => self.finish(file, target, sheets),
         }
     }
 

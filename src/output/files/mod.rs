@@ -1,0 +1,302 @@
+//! The output that is files: workbooks, text or Parquet.
+//!
+//! A [`FileOutput`] asks the [`Placer`] which file and sheet each record goes to, and tells a [`Sink`].
+//! A run's sink writes, a plan's does nothing, and a preview's shows one sheet, so the three cannot differ.
+
+mod repeat;
+mod shells;
+mod summary;
+mod writer;
+mod writing;
+
+use std::sync::Arc;
+
+use self::repeat::Repeated;
+use self::shells::Shells;
+use self::writing::Writing;
+use super::{Filled, Output, Records, Table, WaveLink, WriteRejects};
+use crate::diagnostic::{Error, Result, Warning, merge_warning};
+use crate::job::{Resolved, Split};
+use crate::parallel::Cancel;
+use crate::plan::Plan;
+use crate::progress::Progress;
+use crate::route::Route;
+use crate::route::naming::Series;
+use crate::route::placement::Placer;
+use crate::spill::Spool;
+use crate::store::{Begin, Destination, Transaction};
+
+pub(super) fn open(
+    job: &Arc<Resolved>,
+    mut begin: Begin,
+    spool: &Spool,
+    progress: Option<&Progress>,
+) -> Result<Box<dyn Output>> {
+    let Some(progress) = progress else {
+        return Ok(Box::new(FileOutput::unwritten(job, &begin, spool, Counting)?));
+    };
+    let series = Series::new(job)?;
+    let destination = Destination::new(job, series.root())?;
+    begin.series = series.path("", 1);
+    begin.receipt.take_if(|_| series.is_stdout());
+    let transaction =
+        if series.is_stdout() { None } else { Some(Arc::new(destination.begin(begin.clone())?)) };
+    let placement = Placement::new(job, &begin, series, destination, transaction)?;
+    let cancel = begin.cancel.clone();
+    let writing = Writing::new(&placement, begin, spool.clone(), progress.clone());
+    Ok(Box::new(FileOutput::new(placement, writing, spool, cancel)))
+}
+
+/// What is done with placed records. The defaults are those of a plan.
+pub trait Sink {
+    /// Takes records for a sheet.
+    fn add(&mut self, _placement: &mut Placement, _sheet: usize, _records: Records) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes a file that has all its records.
+    fn close(&mut self, _placement: &mut Placement, _book: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sends on whatever is ready, since no more may come for a while.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// As [`Output::tick`].
+    fn tick(&mut self, _placement: &Placement) -> Result<()> {
+        Ok(())
+    }
+
+    /// Follows the last file.
+    fn finish(&mut self, _placement: &mut Placement) -> Result<()> {
+        Ok(())
+    }
+
+    /// As [`Output::publish`].
+    fn publish(&mut self, placement: &Placement, plan: &mut Plan, _rejects: WriteRejects) -> Result<()> {
+        plan.set_impact(placement.destination.impact(&placement.outputs(plan))?);
+        Ok(())
+    }
+}
+
+/// The sink of a plan.
+struct Counting;
+
+impl Sink for Counting {}
+
+/// The files and sheets so far.
+pub struct Placement {
+    /// Which records each has.
+    pub placer: Placer,
+    /// What each link writes.
+    pub tables: Arc<[Table]>,
+    job: Arc<Resolved>,
+    series: Series,
+    destination: Destination,
+    shells: Shells,
+    /// The number of processes that share the files.
+    shards: Option<u32>,
+    /// Files that were opened to be appended to, and got no records.
+    untouched: Vec<usize>,
+    /// For each link, about how many bytes a row takes.
+    row_sizes: Vec<f64>,
+}
+
+impl Placement {
+    fn new(
+        job: &Arc<Resolved>,
+        begin: &Begin,
+        series: Series,
+        destination: Destination,
+        transaction: Option<Arc<Transaction>>,
+    ) -> Result<Placement> {
+        let mut placer = Placer::new(job, series.clone());
+        placer.keep_sheets(destination.named_sheets()?);
+        Ok(Placement {
+            placer,
+            tables: Arc::default(),
+            job: Arc::clone(job),
+            series,
+            shells: Shells::new(job, destination.clone(), transaction)?,
+            destination,
+            shards: begin.shard.as_ref().map(|shard| shard.count),
+            untouched: Vec::new(),
+            row_sizes: Vec::new(),
+        })
+    }
+
+    /// A closed file's sheets, each after its index, without their pieces.
+    fn sheets_of(&self, book: usize) -> Vec<(usize, Filled)> {
+        let mut sheets = Vec::new();
+        for &index in &self.placer.books()[book].sheets {
+            let sheet = &self.placer.sheets()[index];
+            let name = sheet.name.clone();
+            sheets.push((
+                index,
+                Filled {
+                    name,
+                    label: sheet.label.clone(),
+                    link: sheet.link,
+                    records: sheet.records,
+                    ..Filled::default()
+                },
+            ));
+        }
+        sheets
+    }
+}
+
+/// Places records in files, and hands them to a sink.
+pub struct FileOutput<S> {
+    placement: Placement,
+    sink: S,
+    /// For each link, the lane of each of its routes.
+    lanes: Vec<Vec<usize>>,
+    /// The rows of each repeated link, which wait for files to go into.
+    repeated: Vec<Option<Repeated>>,
+    warnings: Vec<Warning>,
+    cancel: Cancel,
+}
+
+impl<S: Sink> FileOutput<S> {
+    /// An output that locks and changes nothing.
+    pub fn unwritten(job: &Arc<Resolved>, begin: &Begin, spool: &Spool, sink: S) -> Result<Self> {
+        let series = Series::new(job)?;
+        let destination = Destination::new(job, series.root())?.guarding(&begin.sources);
+        let placement = Placement::new(job, begin, series, destination, None)?;
+        Ok(FileOutput::new(placement, sink, spool, begin.cancel.clone()))
+    }
+
+    fn new(placement: Placement, sink: S, spool: &Spool, cancel: Cancel) -> Self {
+        let job = &placement.job;
+        FileOutput {
+            lanes: vec![Vec::new(); job.links.len()],
+            repeated: (0..job.links.len()).map(|link| Repeated::new(job, link, spool)).collect(),
+            warnings: Vec::new(),
+            placement,
+            sink,
+            cancel,
+        }
+    }
+
+    /// The lane of one of a link's routes.
+    #[inline]
+    fn lane(&mut self, link: usize, routes: &[Route], route: usize) -> Result<usize> {
+        if route == self.lanes[link].len() {
+            let Placement { placer, shells, .. } = &mut self.placement;
+            self.lanes[link].push(placer.lane(link, &routes[route], shells)?);
+        }
+        Ok(self.lanes[link][route])
+    }
+
+    /// Hands on the files that no more records can reach.
+    #[inline]
+    fn close_files(&mut self) -> Result<()> {
+        while let Some(book) = self.placement.placer.next_closed() {
+            self.cancel.check()?;
+            self.close_file(book)?;
+        }
+        Ok(())
+    }
+
+    fn close_file(&mut self, book: usize) -> Result<()> {
+        let placer = &self.placement.placer;
+        let path = placer.books()[book].path.clone();
+        let has_records = placer.books()[book].sheets.iter().any(|&sheet| placer.sheets()[sheet].records > 0);
+        if placer.wave() > 0 && !has_records {
+            self.placement.untouched.push(book);
+        } else {
+            for repeated in self.repeated.iter().flatten() {
+                repeated.add_to(book, &mut self.placement, &mut self.sink)?;
+            }
+            let sheets: Vec<Filled> = self.placement.sheets_of(book).into_iter().map(|(_, it)| it).collect();
+            for warning in self.placement.shells.of(&path)?.shell.check(&sheets)? {
+                merge_warning(&mut self.warnings, warning);
+            }
+            self.sink.close(&mut self.placement, book)?;
+        }
+        self.placement.shells.forget(&path);
+        Ok(())
+    }
+}
+
+impl<S: Sink> Output for FileOutput<S> {
+    fn has_rows_already(&self) -> bool {
+        self.placement.shells.transaction.as_ref().is_some_and(|run| run.has_appended_before())
+    }
+
+    fn start(&mut self, tables: Arc<[Table]>) -> Result<()> {
+        self.placement.shells.start(&tables)?;
+        self.placement.tables = tables;
+        self.placement.estimate_row_sizes();
+        Ok(())
+    }
+
+    fn begin_wave(&mut self, links: &[WaveLink]) -> Result<()> {
+        self.placement.placer.begin_wave(links.iter().map(|wave| wave.link));
+        let mut counts = Vec::new();
+        for wave in links {
+            for &(route, records) in &wave.counts {
+                counts.push((self.lane(wave.link, wave.routes, route as usize)?, records));
+            }
+        }
+        if self.placement.job.output.split == Split::BetweenWaves {
+            self.placement.placer.keep_whole(&counts, &mut self.placement.shells)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, records: Records) -> Result<()> {
+        if let Some(repeated) = &mut self.repeated[records.link] {
+            return repeated.keep(records);
+        }
+        let lane = self.lane(records.link, records.routes, records.route)?;
+        let mut rest = records.range.clone();
+        while !rest.is_empty() {
+            let Placement { placer, shells, .. } = &mut self.placement;
+            let (sheet, count) = placer.place(lane, rest.len() as u64, shells)?;
+            let range = rest.start..rest.start + count as usize;
+            rest.start = range.end;
+            self.sink.add(&mut self.placement, sheet, Records { range, ..records })?;
+            self.close_files()?;
+        }
+        Ok(())
+    }
+
+    fn end_link(&mut self, link: usize) {
+        self.placement.placer.end_link(link);
+    }
+
+    fn end_wave(&mut self, may_be_late: bool) -> Result<()> {
+        self.placement.placer.end_wave(&mut self.placement.shells)?;
+        self.close_files()?;
+        if may_be_late { self.sink.flush() } else { Ok(()) }
+    }
+
+    fn tick(&mut self) -> Result<()> {
+        self.sink.tick(&self.placement)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.placement.placer.finish(&mut self.placement.shells)?;
+        self.close_files()?;
+        self.sink.finish(&mut self.placement)
+    }
+
+    fn describe(&self, plan: &mut Plan) {
+        plan.warnings.extend(self.warnings.iter().cloned());
+        self.placement.describe(plan);
+    }
+
+    fn publish(&mut self, plan: &mut Plan, rejects: WriteRejects) -> Result<()> {
+        self.sink.publish(&self.placement, plan, rejects)
+    }
+
+    fn abandon(self: Box<Self>, error: Error) -> Error {
+        // Files that are being finished are released before the sink is gone.
+        drop(self.sink);
+        writing::with_released(error, self.placement.shells.transaction.as_deref())
+    }
+}
