@@ -66,6 +66,11 @@ impl<T: Send + 'static> Ordered<T> {
         self.queue.len() >= (rayon::current_num_threads() * 2 + 2).min(32)
     }
 
+    /// How many tasks are queued.
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
     /// Whether no task is queued.
     pub fn is_empty(&self) -> bool {
         self.queue.is_empty()

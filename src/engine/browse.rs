@@ -8,7 +8,7 @@ use super::links::{self, Links};
 use super::reading::{Needs, Purpose, Stream};
 use super::router::Router;
 use crate::diagnostic::{Cause, Error, Result, Warning};
-use crate::job::{Job, Resolved, Shaping};
+use crate::job::{Job, Resolved};
 use crate::output::Records;
 use crate::output::files::{FileOutput, Placement, Sink};
 use crate::parallel::Cancel;
@@ -25,6 +25,13 @@ const PAGE_ROWS: usize = 2000;
 pub enum Scope {
     /// A link's source before its `columns` apply, at a glance.
     Source(usize),
+    /// A link's rows as its first so many steps leave them, whatever is wrong with the rest of the job.
+    Step {
+        /// The link's index.
+        link: usize,
+        /// How many of its steps apply.
+        steps: usize,
+    },
     /// What a link writes.
     Link(usize),
     /// What lands on a sheet.
@@ -74,13 +81,11 @@ pub fn browse(
         wanted: None,
     };
     let browsed = match scope {
-        Scope::Source(link) | Scope::Link(link) => {
-            let job =
-                Arc::new(if purpose.as_it_is { without_columns(job, link) } else { with_sound_links(job)? });
-            pager.link(
-                Links::new(links::requests(&job, cancel), &needs, Vec::new()).one(link, purpose.as_it_is)?,
-            )
+        Scope::Source(link) => pager.link(without_columns(job, link), link, &needs, cancel),
+        Scope::Step { link, steps } => {
+            pager.link(job.resolve().up_to_step(link, steps), link, &needs, cancel)
         }
+        Scope::Link(link) => pager.link(job.resolve(), link, &needs, cancel),
         Scope::Sheet { file, sheet } => {
             pager.wanted = Some((file, sheet));
             pager.sheet(&links::checked(job)?, &needs, cancel)
@@ -93,20 +98,12 @@ pub fn browse(
 }
 
 fn without_columns(job: &Job, link: usize) -> Resolved {
-    let mut job = job.resolve();
+    let mut job = job.resolve().up_to_step(link, 0);
     let link = &mut job.links[link];
     link.reading.columns.clear();
     link.reading.propagate = false;
-    link.shaping = Shaping { array_field: link.shaping.array_field.take(), ..Shaping::default() };
+    link.shaping.lookups.clear();
     job
-}
-
-/// The rest of a job may be unfinished, but lookups that go round in a circle or a count of 0 cannot be followed.
-fn with_sound_links(job: &Job) -> Result<Resolved> {
-    let is_fatal = |error: &Error| {
-        error.key.as_ref().is_some_and(|key| ["lookup", "count", "unit"].iter().any(|end| key.ends_with(end)))
-    };
-    crate::job::check(job).into_iter().find(is_fatal).map_or_else(|| Ok(job.resolve()), Err)
 }
 
 struct Pager<'a> {
@@ -118,7 +115,9 @@ struct Pager<'a> {
 }
 
 impl Pager<'_> {
-    fn link(&mut self, mut stream: Stream) -> Result<()> {
+    fn link(&mut self, job: Resolved, link: usize, needs: &Needs, cancel: &Cancel) -> Result<()> {
+        let links = Links::new(links::requests(&Arc::new(job), cancel), needs, Vec::new());
+        let mut stream = links.one(link, needs.purpose.as_it_is)?;
         self.page.columns = stream.opened.columns.clone().into();
         self.page.detected.clone_from(&stream.opened.detected);
         let mut wave = 0;

@@ -1,7 +1,7 @@
 //! What tells one run from another, so that `--resume` goes on from the right one.
 
 use crate::diagnostic::Result;
-use crate::job::{IfExists, Resolved, SourceKind, digest};
+use crate::job::{IfExists, Resolved, digest};
 use crate::source::Request;
 use crate::store::{Entry, Receipt};
 
@@ -20,9 +20,12 @@ pub fn of(
     // Rows that have been appended are the same rows when their file is touched, copied or fetched again.
     let mut sources = Vec::new();
     for (link, request) in job.links.iter().zip(requests) {
-        if link.reading.kind != SourceKind::Files {
+        if link.reading.kind.is_live() {
             sources.push(digest(&(&link.reading.source, &link.reading.query)));
-        } else if link.shaping.key.is_none() && !link.shaping.repeat {
+        } else if link.shaping.key.is_none()
+            && !link.shaping.repeat
+            && (link.is_written() || job.is_taken_from(request.index))
+        {
             for file in request.files()? {
                 sources.push(if file.is_stream() { file.label.clone() } else { file.content()?.hash });
             }

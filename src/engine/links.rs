@@ -1,14 +1,15 @@
-//! Opens a job's links: lookup tables first, then the links that use them.
+//! Opens a job's links: each after those whose rows it needs.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::reading::{Needs, Recording, Stream};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::job::{self, Job, Resolved};
 use crate::output;
 use crate::parallel::Cancel;
 use crate::source::Request;
-use crate::step::Context;
+use crate::step::{Context, SharedTable};
 use crate::store::Entry;
 
 /// The job, if it passes its checks.
@@ -34,20 +35,15 @@ pub struct Links<'a> {
     needs: &'a Needs,
     /// For each link, a recording to use in place of its source.
     recorded: Vec<Option<Arc<Recording>>>,
-    context: Context,
+    /// The rows of those that others need.
+    tables: HashMap<usize, Arc<SharedTable>>,
     streams: Vec<Option<Stream>>,
 }
 
 impl<'a> Links<'a> {
     pub fn new(requests: Vec<Request>, needs: &'a Needs, recorded: Vec<Option<Arc<Recording>>>) -> Self {
         let streams = requests.iter().map(|_| None).collect();
-        Links {
-            requests,
-            needs,
-            recorded,
-            context: Context { origins: needs.origins.clone(), ..Context::default() },
-            streams,
-        }
+        Links { requests, needs, recorded, tables: HashMap::new(), streams }
     }
 
     /// Every link, in the job's order.
@@ -62,20 +58,32 @@ impl<'a> Links<'a> {
         self.stream(index)
     }
 
+    /// All the rows of one link, which the job must mark as needed.
+    pub fn table(mut self, index: usize) -> Result<Arc<SharedTable>> {
+        self.open(index)?;
+        Ok(Arc::clone(&self.tables[&index]))
+    }
+
     fn stream(&mut self, index: usize) -> Result<Stream> {
         let request = self.requests[index].clone();
-        for &table in request.job.links[index].shaping.lookups.values() {
-            self.open(table)?;
+        let mut context = Context::new(&request.job, &self.needs.origins, &request.cancel);
+        for other in request.job.links[index].shaping.needs() {
+            // A preview is of a job that may not have passed its checks.
+            if request.job.needed_by(other).contains(&index) {
+                return Err(Error::invalid("the links go round in a circle").in_link(index));
+            }
+            self.open(other)?;
+            context.tables.extend(self.tables.get(&other).map(|table| (other, Arc::clone(table))));
         }
-        Stream::open(request, self.needs, &self.context, self.recorded.get(index).cloned().flatten())
+        Stream::open(request, self.needs, &context, self.recorded.get(index).cloned().flatten())
     }
 
     fn open(&mut self, index: usize) -> Result<()> {
         if self.streams[index].is_none() {
             let mut stream = self.stream(index)?;
             let link = &self.requests[index].job.links[index];
-            if let Some(key) = &link.shaping.key {
-                self.context.lookups.insert(link.name.clone(), stream.read_lookup(key, link.is_written())?);
+            if link.shaping.key.is_some() || link.shaping.is_needed {
+                self.tables.insert(index, stream.read_table(link)?);
             }
             self.streams[index] = Some(stream);
         }

@@ -7,6 +7,7 @@ mod planner;
 mod reading;
 mod router;
 mod run;
+mod sampler;
 mod schedule;
 
 pub use crate::plan::*;
@@ -15,6 +16,7 @@ pub use crate::source::{FileFacts, Origin};
 pub use browse::{Page, Scope, browse};
 pub use planner::{Planner, plan};
 pub use run::run;
+pub use sampler::{Sample, Sampler};
 
 use crate::parallel::Cancel;
 use crate::store::{Agreed, Begin, Entry, Shard};

@@ -111,10 +111,10 @@ impl Planner {
 /// A hash of everything that a link's recording depends on.
 fn description(requests: &[Request], index: usize) -> Result<String> {
     let job = &requests[index].job;
-    let link = &job.links[index];
-    let files: Vec<_> =
-        requests[index].files()?.iter().map(|file| (&file.path, file.fingerprint())).collect();
-    let needed = link.shaping.lookups.values().map(|&other| description(requests, other));
-    let needed = needed.collect::<Result<Vec<_>>>()?;
-    Ok(digest(&(&link.reading, &link.shaping, files, needed, job.state_key())))
+    let mut parts = Vec::new();
+    for needed in job.needed_by(index) {
+        let files = requests[needed].files()?.iter().map(|file| (&file.path, file.fingerprint()));
+        parts.push((&job.links[needed].reading, &job.links[needed].shaping, files.collect::<Vec<_>>()));
+    }
+    Ok(digest(&(parts, job.state_key())))
 }

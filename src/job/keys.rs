@@ -44,11 +44,13 @@ pub enum Shape {
     Header,
     /// A column's name or position.
     ColumnRef,
+    /// Text, a list of texts, or a table of texts under names that users choose.
+    Pairs,
     /// A table of scalars under names that users choose.
     Named,
     /// A table with these keys.
     Table(Vec<Key>),
-    /// The links, each a table with these keys.
+    /// The links or a link's steps, each a table with these keys.
     Links(Vec<Key>),
     /// The columns, each a name or a table with these keys.
     Columns(Vec<Key>),
@@ -83,6 +85,7 @@ impl Shape {
             Shape::Scalar => "text, a number, true or false",
             Shape::Header => "true, false or a number of rows",
             Shape::ColumnRef => "a column's name or position",
+            Shape::Pairs => "a name, a list of names, or a table of names",
             Shape::Named | Shape::Table(_) => "a table",
             Shape::Links(_) => "a list of tables",
             Shape::Columns(_) => "a list of names and tables",
@@ -138,7 +141,7 @@ pub fn key(path: &str) -> Option<&'static Key> {
     let mut found: Option<&Key> = None;
     for part in path.split('.') {
         match found.map(|key| &key.shape) {
-            Some(Shape::Named) => break,
+            Some(Shape::Named | Shape::Pairs) => break,
             Some(Shape::Links(_) | Shape::Columns(_)) if part.parse::<usize>().is_ok() => {}
             shape => found = Some(shape.map_or(keys(), Shape::keys).iter().find(|key| key.name == part)?),
         }
@@ -197,6 +200,7 @@ fn shape(schema: &Value, prefix: &str) -> Shape {
     match types.as_slice() {
         ["string"] => Shape::Text,
         ["string", "array"] => Shape::Texts,
+        ["string", "array", "object"] => Shape::Pairs,
         ["integer"] => Shape::Count,
         ["number"] => Shape::Number,
         ["boolean"] => Shape::Switch,

@@ -1,6 +1,6 @@
 //! What a job's keys come to once defaults and params are applied.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -49,6 +49,9 @@ impl Job {
     fn plain_link_name(&self, index: usize) -> String {
         let link = &self.links[index];
         link.name.clone().unwrap_or_else(|| {
+            if let Some(first) = link.from.first() {
+                return format!("{first}-copy");
+            }
             let source = &masked(link.source.first().map_or("", String::as_str));
             let mut parts = source.rsplit(['/', '\\']);
             let file = parts.next().unwrap_or_default();
@@ -90,12 +93,20 @@ impl Job {
     pub fn link_sheets(&self) -> Vec<Option<String>> {
         let mut position = 0;
         let mut sheets = Vec::new();
-        for link in &self.links {
-            position += usize::from(link.is_written());
+        let joined: HashSet<&str> =
+            self.links.iter().flat_map(|link| &link.steps).filter_map(StepSpec::partner).collect();
+        for (link, name) in self.links.iter().zip(self.link_names()) {
+            let is_written = link.is_written_if(joined.contains(name.as_str()));
+            position += usize::from(is_written);
             let sheet = link.sheet.as_ref().map_or(format!("Sheet{position}"), |sheet| self.expand(sheet));
-            sheets.push(link.is_written().then_some(sheet));
+            sheets.push(is_written.then_some(sheet));
         }
         sheets
+    }
+
+    /// Whether a link's rows are written, and not only used by other links.
+    pub fn is_written(&self, index: usize) -> bool {
+        self.link_sheet(index).is_some()
     }
 
     /// The sheet that one link fills.
@@ -148,22 +159,35 @@ impl OutputFormat {
     }
 }
 
+/// The memory of a step, by default.
+pub const STEP_MEMORY: usize = 64 << 20;
+
+/// A size such as `64K`, from 1K to `most`.
+fn size_in_bytes(key: &str, size: Option<&Scalar>, default: usize, most: (usize, &str)) -> Result<usize> {
+    let Some(typed) = size.map(Scalar::to_string) else { return Ok(default) };
+    let size = typed.trim().to_uppercase();
+    let size = size.trim_end_matches('B').trim_end_matches('I');
+    let (number, unit) = [('K', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)]
+        .into_iter()
+        .find_map(|(suffix, unit)| Some((size.strip_suffix(suffix)?, unit)))
+        .unwrap_or((size, 1));
+    let bytes = number.trim().parse::<usize>().ok().and_then(|number| number.checked_mul(unit));
+    bytes.filter(|bytes| (1 << 10..=most.0).contains(bytes)).ok_or_else(|| {
+        Error::invalid(format!("{key} cannot be {}", quoted(&typed)))
+            .hint(format!("give a size from \"1K\" to \"{}\"", most.1))
+            .key(format!("workspace.{key}"))
+    })
+}
+
 impl Workspace {
     /// The size of a page in bytes.
     pub fn page_bytes(&self) -> Result<usize> {
-        let typed = self.page_size.as_ref().map_or("64K".to_owned(), Scalar::to_string);
-        let size = typed.trim().to_uppercase();
-        let size = size.trim_end_matches('B').trim_end_matches('I');
-        let (number, unit) = [('K', 1 << 10), ('M', 1 << 20)]
-            .into_iter()
-            .find_map(|(suffix, unit)| Some((size.strip_suffix(suffix)?, unit)))
-            .unwrap_or((size, 1));
-        let bytes = number.trim().parse::<usize>().ok().and_then(|number| number.checked_mul(unit));
-        bytes.filter(|bytes| (1 << 10..=16 << 20).contains(bytes)).ok_or_else(|| {
-            Error::invalid(format!("page_size cannot be {}", quoted(&typed)))
-                .hint("give a size from \"1K\" to \"16M\"")
-                .key("workspace.page_size")
-        })
+        size_in_bytes("page_size", self.page_size.as_ref(), 64 << 10, (16 << 20, "16M"))
+    }
+
+    /// The memory of a step in bytes.
+    pub fn step_bytes(&self) -> Result<usize> {
+        size_in_bytes("step_memory", self.step_memory.as_ref(), STEP_MEMORY, (2 << 30, "2048M"))
     }
 
     /// How many pages are held in memory.
@@ -199,9 +223,16 @@ impl Fetch {
 }
 
 impl Link {
-    /// Whether the link's rows are written, as opposed to only looked up.
+    /// Whether the link's rows are written, unless another link joins it.
     pub fn is_written(&self) -> bool {
-        self.key.is_none() || self.sheet.is_some() || self.table.is_some() || self.repeat
+        self.is_written_if(false)
+    }
+
+    /// Whether the link's rows are written, which depends on whether another link joins or compares it.
+    fn is_written_if(&self, is_joined: bool) -> bool {
+        let has_place =
+            self.sheet.is_some() || self.sheet_field.is_some() || self.table.is_some() || self.repeat;
+        self.write.unwrap_or(has_place || self.key.is_none() && !is_joined)
     }
 
     /// Whether the link reads standard input.
@@ -240,23 +271,28 @@ impl Link {
 
     /// The entries of `columns`, in one form.
     pub fn picks(&self) -> impl Iterator<Item = ColumnPick> {
-        self.columns.iter().map(|entry| {
-            let mut spec = match entry {
-                ColumnEntry::Name(name) if name == "*" => return ColumnPick::Rest,
-                ColumnEntry::Name(name) => {
-                    Box::new(ColumnSpec { name: Some(name.clone()), ..ColumnSpec::default() })
-                }
-                ColumnEntry::Spec(spec) => spec.clone(),
-            };
-            let of_a_cell = spec.take.as_deref().is_none_or(|take| take.starts_with("cell."));
-            if spec.name.is_none() {
-                spec.name.clone_from(&spec.label);
+        self.columns.iter().map(ColumnEntry::pick)
+    }
+}
+
+impl ColumnEntry {
+    /// The entry, however it was written.
+    pub fn pick(&self) -> ColumnPick {
+        let mut spec = match self {
+            ColumnEntry::Name(name) if name == "*" => return ColumnPick::Rest,
+            ColumnEntry::Name(name) => {
+                Box::new(ColumnSpec { name: Some(name.clone()), ..ColumnSpec::default() })
             }
-            if spec.column.is_none() && !spec.is_fixed() && of_a_cell {
-                spec.column = spec.name.clone().map(ColumnRef::Name);
-            }
-            ColumnPick::One(spec)
-        })
+            ColumnEntry::Spec(spec) => spec.clone(),
+        };
+        let of_a_cell = spec.take.as_deref().is_none_or(|take| take.starts_with("cell."));
+        if spec.name.is_none() {
+            spec.name.clone_from(&spec.label);
+        }
+        if spec.column.is_none() && !spec.is_fixed() && of_a_cell {
+            spec.column = spec.name.clone().map(ColumnRef::Name);
+        }
+        ColumnPick::One(spec)
     }
 }
 

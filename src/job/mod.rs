@@ -13,6 +13,7 @@ mod read;
 mod resolved;
 mod secret;
 mod set;
+mod steps;
 mod take;
 mod typed;
 
@@ -22,11 +23,12 @@ pub use document::Document;
 pub use invalid::{Invalid, Located};
 pub use keys::{Choice, Key, Shape, all_keys, json_schema, key, keys};
 pub use load::{absolute, load, parse, read_text};
-pub use meaning::{ColumnPick, expand};
+pub use meaning::{ColumnPick, STEP_MEMORY, expand};
 pub use model::*;
 pub use options::*;
 pub use resolved::*;
 pub use secret::{holds_secret, masked};
+pub use steps::{JoinOn, KeyColumns, NewColumn, Operation, Partners, STEP_KINDS, StepKind, StepSpec};
 pub use take::{CellPart, LabelSide, Property, Side, Take};
 
 use crate::diagnostic::Error;

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::StepSpec;
 use super::options::*;
 use super::take::LabelSide;
 
@@ -131,10 +132,17 @@ pub struct Link {
     pub name: Option<String>,
     /// A file, a wildcard, a list of them, a URL, or `-` for standard input.
     pub source: Many<String>,
+    /// The link, or links, whose rows it takes after their steps, in place of a source.
+    pub from: Many<String>,
     /// The sheet it fills. By default Sheet1, Sheet2 and so on, by position.
     pub sheet: Option<String>,
     /// The columns to write, in order. By default, all of them.
     pub columns: Vec<ColumnEntry>,
+    /// What to do with the rows, in order: filter, add, sort, group, join and more.
+    pub steps: Vec<StepSpec>,
+    /// Whether its rows go into the output. By default they do, unless it is only joined, compared or
+    /// looked up.
+    pub write: Option<bool>,
     /// Where this link's waves end. By default it is one wave.
     pub waves: Option<Waves>,
     /// Take only the first records.
@@ -292,4 +300,7 @@ pub struct Workspace {
     /// How many pages are held in memory.
     #[schemars(extend("default" = 8))]
     pub page_count: Option<u64>,
+    /// The memory that a step which holds rows may take before it uses temporary files.
+    #[schemars(extend("default" = "64M"))]
+    pub step_memory: Option<Scalar>,
 }

@@ -229,6 +229,20 @@ choices! {
         Files,
     }
 
+    /// Which rows a join gives.
+    #[derive(Default)]
+    pub enum JoinKind {
+        /// All of this link's, with empty cells where there is no partner.
+        #[default]
+        Left,
+        /// Those that have a partner.
+        Inner,
+        /// All of both links'.
+        Full,
+        /// Those that have no partner.
+        Anti,
+    }
+
     /// A declared type.
     pub enum ColumnType {
         /// Text, exactly as the source spells it.

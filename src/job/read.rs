@@ -56,6 +56,14 @@ impl Reader {
                 };
                 Some(Json::Object(table.iter().filter_map(entry).collect()))
             }
+            (Shape::Pairs, Some(table)) => {
+                let pair = |(name, item): (&str, &Item)| {
+                    Some((name.to_owned(), leaf(item.as_value()?, &Shape::Text)?))
+                };
+                table.iter().map(pair).collect::<Option<Map<_, _>>>().map(Json::Object)
+            }
+            (Shape::Pairs, None) => item.as_value().and_then(|value| leaf(value, &Shape::Texts)),
+            (Shape::Columns(_), _) if item.is_str() => item.as_str().map(|name| serde_json::json!([name])),
             (Shape::Links(_) | Shape::Columns(_), _) => self.entries(item, shape, path),
             _ => item.as_value().and_then(|value| leaf(value, shape)),
         };
@@ -168,6 +176,7 @@ fn bad_value(item: &Item, shape: &Shape, path: &str) -> Error {
         }
         (_, "waves") => error.hint("for example: waves = { count = 1000 }"),
         (_, "fetch") => error.hint("for example: fetch = { as = \"burst\", unit = 1000 }"),
+        (_, "steps") => error.hint("for example: steps = [{ filter = '[amount] > 0' }, { sort = \"day\" }]"),
         (_, "output") => error.hint("write [output], and under it path = \"report.xlsx\""),
         (Shape::Links(_), _) => error.hint("write [[link]], and under it source = \"orders.csv\""),
         (Shape::Columns(_), _) => {

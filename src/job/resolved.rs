@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::*;
+use crate::diagnostic::Result;
 use crate::table::SheetLayout;
 use crate::table::name_key;
 
@@ -80,6 +81,15 @@ pub enum SourceKind {
     Pipe,
     /// A query.
     Database,
+    /// The rows of other links.
+    Links,
+}
+
+impl SourceKind {
+    /// Whether reading it again may give other rows, with nothing to show for it.
+    pub fn is_live(self) -> bool {
+        matches!(self, SourceKind::Pipe | SourceKind::Database)
+    }
 }
 
 /// All that a source sees of its link.
@@ -119,6 +129,12 @@ pub struct Reading {
 /// What is done with a link's rows between its source and placement.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Shaping {
+    /// The links whose rows it takes in place of a source's.
+    pub from: Vec<usize>,
+    /// Its steps.
+    pub steps: Vec<ResolvedStep>,
+    /// Whether another link takes, joins or compares its rows.
+    pub is_needed: bool,
     /// The column whose arrays become rows.
     pub array_field: Option<String>,
     /// The links that it looks values up in, by name, each with its index.
@@ -137,6 +153,15 @@ pub struct Shaping {
     pub format: Option<OutputFormat>,
     /// Whether its rejects go without their values.
     pub hides_rejects: bool,
+}
+
+/// One of a link's steps.
+#[derive(Clone, Debug, Serialize)]
+pub struct ResolvedStep {
+    /// Which step it is, such as `filter`.
+    pub kind: &'static str,
+    /// What it does, or what is wrong with it.
+    pub operation: Result<Operation>,
 }
 
 /// The value of a watched column that ends a wave.
@@ -169,6 +194,10 @@ impl Job {
         for (index, sheet) in self.link_sheets().into_iter().enumerate() {
             resolved.links.push(self.resolve_link(index, &names, sheet, resolved.format));
         }
+        let needed: Vec<usize> = resolved.links.iter().flat_map(|link| link.shaping.tables()).collect();
+        for index in needed {
+            resolved.links[index].shaping.is_needed = true;
+        }
         resolved
     }
 
@@ -181,7 +210,14 @@ impl Job {
     ) -> ResolvedLink {
         let link = &self.links[index];
         let is_written = sheet.is_some();
+        let resolve = |step: &StepSpec| ResolvedStep {
+            kind: step.kind().unwrap_or_default(),
+            operation: step.operation(names),
+        };
         let shaping = Shaping {
+            from: link.from.iter().filter_map(|name| names.iter().position(|other| other == name)).collect(),
+            steps: link.steps.iter().map(resolve).collect(),
+            is_needed: false,
             array_field: link.array_field.clone(),
             lookups: link.lookups(names),
             key: link.key.clone(),
@@ -216,7 +252,9 @@ impl Job {
     fn reading(&self, index: usize) -> Reading {
         let link = self.links[index].clone();
         let expanded = |texts: &[String]| texts.iter().map(|text| self.expand(text)).collect();
-        let kind = if self.is_query(index) {
+        let kind = if !link.from.is_empty() {
+            SourceKind::Links
+        } else if self.is_query(index) {
             SourceKind::Database
         } else if link.is_pipe() {
             SourceKind::Pipe
@@ -319,15 +357,30 @@ impl Resolved {
         digest(&(self.file.to_string_lossy(), params))
     }
 
-    /// Whether the link `from` is the link `to`, or needs its rows, directly or through others.
-    pub fn needs(&self, from: usize, to: usize) -> bool {
-        let mut reached = indexmap::IndexSet::from([from]);
+    /// A link, and every link whose rows it needs, directly or through others.
+    pub fn needed_by(&self, link: usize) -> indexmap::IndexSet<usize> {
+        let mut reached = indexmap::IndexSet::from([link]);
         let mut next = 0;
         while let Some(&link) = reached.get_index(next) {
-            reached.extend(self.links[link].shaping.lookups.values());
+            reached.extend(self.links[link].shaping.needs());
             next += 1;
         }
-        reached.contains(&to)
+        reached
+    }
+
+    /// Whether another link takes its rows from this one.
+    pub fn is_taken_from(&self, link: usize) -> bool {
+        self.links.iter().any(|other| other.shaping.from.contains(&link))
+    }
+
+    /// The same job, in which a link gives its rows as its first so many `steps` leave them.
+    pub fn up_to_step(mut self, link: usize, steps: usize) -> Resolved {
+        let link = &mut self.links[link];
+        let Shaping { from, steps: mut kept, array_field, lookups, .. } = std::mem::take(&mut link.shaping);
+        kept.truncate(steps);
+        link.shaping = Shaping { from, steps: kept, array_field, lookups, ..Shaping::default() };
+        link.wave_size = None;
+        self
     }
 
     /// The job's output under other params, without its links.
@@ -344,6 +397,22 @@ impl ResolvedLink {
 }
 
 impl Shaping {
+    /// The links whose rows it takes, joins or compares.
+    pub fn tables(&self) -> impl Iterator<Item = usize> {
+        let partners = self.steps.iter().filter_map(|step| step.operation.as_ref().ok()?.partner());
+        self.from.iter().copied().chain(partners)
+    }
+
+    /// Those links, and the ones that it looks values up in.
+    pub fn needs(&self) -> impl Iterator<Item = usize> {
+        self.tables().chain(self.lookups.values().copied())
+    }
+
+    /// Whether it has a step that is not switched off.
+    pub fn has_steps(&self) -> bool {
+        self.steps.iter().any(|step| !matches!(step.operation, Ok(Operation::Off)))
+    }
+
     /// The columns that mark its waves, or name its folders and sheets.
     pub fn marking_columns(&self) -> impl Iterator<Item = &str> {
         let watched = self.waves.iter().map(|(column, _)| column);

@@ -41,7 +41,7 @@ pub(super) fn steps(path: &str) -> Result<(Vec<Step>, &'static Shape)> {
     let (mut steps, mut shape, mut inside) = (Vec::new(), &Shape::Text, keys());
     let mut parts = path.split('.');
     while let Some(part) = parts.next() {
-        if *shape == Shape::Named {
+        if matches!(shape, Shape::Named | Shape::Pairs) {
             steps.push(Step::Name([part].into_iter().chain(parts).collect::<Vec<_>>().join(".")));
             return Ok((steps, &Shape::Scalar));
         } else if matches!(shape, Shape::Links(_) | Shape::Columns(_)) {
@@ -68,8 +68,10 @@ fn takes_commas(path: &str) -> bool {
 pub(super) fn value(text: &str, shape: &Shape, path: &str, old: Option<&Item>) -> Result<Value> {
     let literal = text.trim().parse::<Value>().ok();
     let value = match (shape, literal) {
-        (Shape::Texts | Shape::Columns(_), Some(list @ Value::Array(_))) => list,
-        (Shape::Table(_) | Shape::Named, Some(table @ Value::InlineTable(_))) => table,
+        (Shape::Texts | Shape::Pairs | Shape::Columns(_) | Shape::Links(_), Some(list @ Value::Array(_))) => {
+            list
+        }
+        (Shape::Table(_) | Shape::Named | Shape::Pairs, Some(table @ Value::InlineTable(_))) => table,
         (Shape::ColumnRef, Some(position @ Value::Integer(_))) if reads_back(&position, text) => position,
         (Shape::Scalar, Some(plain)) if reads_back(&plain, text) && !old.is_some_and(Item::is_str) => plain,
         _ if takes_commas(path) => {

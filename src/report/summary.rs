@@ -16,11 +16,18 @@ const REJECTS_LISTED: usize = 5;
 /// For each link, how its rows add up. `written` is how to say that a row is written.
 pub(super) fn link_lines<'a>(links: &'a [LinkTotals], written: &'a str) -> impl Iterator<Item = String> + 'a {
     links.iter().map(move |link: &LinkTotals| {
-        let (name, read, rejected) = (&link.name, grouped(link.read), grouped(link.rejected));
-        let mut line = match link.read - link.rejected - link.written {
-            0 => format!("{name}: {read} read = {} {written} + {rejected} rejected", grouped(link.written)),
-            kept => format!("{name}: {read} read = {} to look up + {rejected} rejected", grouped(kept)),
+        let mut line = format!("{}: {} read", link.name, grouped(link.read));
+        if link.added > 0 {
+            line += &format!(" + {} added", grouped(link.added));
+        }
+        line += &match (link.read + link.added).saturating_sub(link.left_out + link.rejected + link.written) {
+            0 => format!(" = {} {written}", grouped(link.written)),
+            kept => format!(" = {} for other links", grouped(kept)),
         };
+        if link.left_out > 0 {
+            line += &format!(" + {} left out", grouped(link.left_out));
+        }
+        line += &format!(" + {} rejected", grouped(link.rejected));
         if link.rejected_files > 0 {
             line += &format!("; {} rejected whole", counted(link.rejected_files, "file"));
         }

@@ -54,6 +54,13 @@ fn filter_bits([word, bits]: Hash, words: usize) -> (usize, u64) {
 }
 
 impl Index {
+    /// An index that keeps about so many bytes in memory.
+    pub fn with_memory(bytes: usize) -> Index {
+        // A hash table has a power of two of slots, and fills seven in eight.
+        let slots = (bytes / (ENTRY_BYTES + 1)).max(64);
+        Index { capacity: (1 << slots.ilog2()) / 8 * 7, ..Index::default() }
+    }
+
     /// The number that a key has.
     pub fn get(&self, key: impl AsRef<[u8]>) -> Result<Option<u64>> {
         let hash = hash(key);

@@ -1,7 +1,11 @@
 //! Holding more than fits in memory: bytes, and an index of keys.
 
 mod index;
+mod sorter;
 mod spool;
+mod tape;
 
 pub use index::Index;
+pub use sorter::{SortKeys, Sorted, Sorter};
 pub use spool::{Spool, Stored};
+pub use tape::{Rewound, Tape};

@@ -69,7 +69,11 @@ impl SourceRows {
         notes.consumed = batch.consumed;
         notes.warnings = std::mem::take(&mut batch.warnings);
         for fault in batch.faults.iter().filter(|fault| fault.row.is_none()) {
-            notes.rejections.push(Rejection { place: batch.origin.place(), problem: self.problem(fault) });
+            notes.rejections.push(Rejection {
+                place: batch.origin.place(),
+                problem: self.problem(fault),
+                step: None,
+            });
         }
         Ok(Some(batch))
     }

@@ -5,21 +5,33 @@
 //! Each batch travels with its [`Notes`]: what was rejected, and what users should hear about.
 
 pub mod array;
+mod calculate;
 pub mod columns;
 pub mod currency;
+mod distinct;
+mod group;
 mod input;
+mod join;
+mod list;
 mod lookup;
 mod names;
 mod notes;
 mod origins;
 mod pipeline;
+mod pivot;
+mod shared;
+mod sort;
+mod top;
+mod unique;
 
 pub use input::SourceRows;
+pub use list::add_all;
 pub use lookup::Lookup;
 pub use names::{position_of, unknown_column};
 pub use notes::{Notes, Problem, Rejection};
 pub use origins::Origins;
 pub use pipeline::{Context, Input, Pipeline};
+pub use shared::{SharedTable, Stacked};
 
 use crate::diagnostic::Result;
 use crate::table::Batch;
@@ -35,8 +47,8 @@ pub trait Step: Send {
     /// Takes a batch, and gives the rows that are ready, which may be none.
     fn push(&mut self, batch: Batch, notes: &mut Notes) -> Result<Batch>;
 
-    /// Gives some of the rows that it still holds after the last batch. It is called until it gives
-    /// `None`, and is then as good as new.
+    /// Gives some of the rows that it still holds, after the last batch or the last of a burst. It is called
+    /// until it gives `None`.
     fn finish(&mut self, _notes: &mut Notes) -> Result<Option<Batch>> {
         Ok(None)
     }

@@ -2,6 +2,7 @@
 
 use super::Origins;
 use crate::diagnostic::{Code, Error, Place, Warning};
+use crate::plan::StepTotals;
 use crate::table::{Cell, RowPlace};
 
 /// What is wrong with a row.
@@ -36,6 +37,8 @@ pub struct Rejection {
     pub place: Place,
     /// What is wrong with it.
     pub problem: Problem,
+    /// The index of the step that found that, if it was one of the link's `steps`.
+    pub step: Option<usize>,
 }
 
 impl Rejection {
@@ -45,6 +48,9 @@ impl Rejection {
         let mut error = Error::failed(self.problem.reason).at(self.place);
         if let Some(hint) = self.problem.hint {
             error = error.hint(hint);
+        }
+        if let Some(step) = self.step {
+            error = error.key(format!("steps.{step}"));
         }
         error.rejectable(what)
     }
@@ -74,6 +80,10 @@ pub struct Notes {
     pub rejections: Vec<Rejection>,
     /// What users should hear about.
     pub warnings: Vec<Warning>,
+    /// The index of the one of the link's `steps` that it is in.
+    pub step: Option<usize>,
+    /// What each of those has done with it.
+    pub steps: Vec<StepTotals>,
 }
 
 impl Notes {
@@ -85,7 +95,25 @@ impl Notes {
     /// Notes that a row cannot be written.
     pub fn reject(&mut self, row: RowPlace, problem: Problem) {
         let place = Place { column: problem.column.clone(), ..self.origins.place(row) };
-        self.rejections.push(Rejection { place, problem });
+        self.rejections.push(Rejection { place, problem, step: self.step });
+        if let Some(step) = self.step {
+            self.counts_of(step).rejected += 1;
+        }
+    }
+
+    /// Notes that a row of a join has found no partner.
+    pub fn count_not_found(&mut self, key: impl FnOnce() -> String) {
+        let counts = self.counts_of(self.step.unwrap_or_default());
+        counts.not_found += 1;
+        counts.add_example(key);
+    }
+
+    /// The counts of the step with this index.
+    pub fn counts_of(&mut self, step: usize) -> &mut StepTotals {
+        if self.steps.len() <= step {
+            self.steps.resize_with(step + 1, StepTotals::default);
+        }
+        &mut self.steps[step]
     }
 
     /// Counts a cell in the warning that has this code for its column. The first one gives the `message`.

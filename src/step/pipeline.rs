@@ -5,12 +5,16 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use super::{Lookup, Notes, Origins, RowStep, Step};
+use indexmap::IndexMap;
+
+use super::{Notes, Origins, RowStep, SharedTable, Step, position_of};
 use crate::diagnostic::Result;
-use crate::job::OnError;
+use crate::formula::Scope;
+use crate::job::{KeyColumns, OnError, Resolved, STEP_MEMORY};
 use crate::parallel::{Cancel, Ordered};
+use crate::source::Origin;
 use crate::spill::{Spool, Stored};
-use crate::table::{Batch, Column};
+use crate::table::{Batch, Column, Key};
 
 /// The memory for batches that are read ahead. Past it they wait in a temporary file.
 const READ_AHEAD_IN_MEMORY: usize = 16 << 20;
@@ -22,14 +26,39 @@ pub trait Input: Send {
 }
 
 /// What the steps of a job share.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Context {
     /// Where rows came from.
     pub origins: Origins,
-    /// The lookup tables that have been read, by the name of their link.
-    pub lookups: HashMap<String, Arc<Lookup>>,
+    /// The rows of the links that others need, by index, as far as they have been read.
+    pub tables: HashMap<usize, Arc<SharedTable>>,
+    /// The bytes that a step may hold before it spills to disk.
+    pub memory: usize,
+    /// The job's params.
+    pub params: IndexMap<String, String>,
+    /// What `NOW()` and `TODAY()` give.
+    pub now: jiff::civil::DateTime,
     /// Checked during anything slow.
     pub cancel: Cancel,
+}
+
+impl Context {
+    /// For a job of which nothing has been read yet.
+    pub fn new(job: &Resolved, origins: &Origins, cancel: &Cancel) -> Context {
+        Context {
+            origins: origins.clone(),
+            tables: HashMap::new(),
+            memory: job.workspace.step_bytes().unwrap_or(STEP_MEMORY),
+            params: job.params.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
+            now: jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).datetime(),
+            cancel: cancel.clone(),
+        }
+    }
+
+    /// The rows of the link with this index.
+    pub fn table(&self, link: usize) -> Arc<SharedTable> {
+        Arc::clone(self.tables.get(&link).expect("a link is opened after those that it needs"))
+    }
 }
 
 /// An input, and the steps that have been added to it.
@@ -38,7 +67,10 @@ pub struct Pipeline {
     pub columns: Vec<Column>,
     /// What its steps share with those of other links.
     pub context: Context,
-    on_error: OnError,
+    /// The index and the kind of the one of the link's `steps` that is being added.
+    pub(super) step: Option<(usize, &'static str)>,
+    /// What becomes of a row that cannot be written.
+    pub on_error: OnError,
     input: Box<dyn Input>,
     /// The row steps that come after `input`.
     row_steps: Vec<Box<dyn RowStep>>,
@@ -52,7 +84,34 @@ impl Pipeline {
         on_error: OnError,
         context: Context,
     ) -> Self {
-        Pipeline { columns, context, on_error, input: Box::new(input), row_steps: Vec::new() }
+        Pipeline { columns, context, step: None, on_error, input: Box::new(input), row_steps: Vec::new() }
+    }
+
+    /// What a formula can name.
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { columns: &self.columns, params: &self.context.params, now: self.context.now }
+    }
+
+    /// The key that some of its columns make.
+    pub fn key(&self, key: &KeyColumns) -> Result<Key> {
+        let columns = key.names.iter().map(|name| position_of(&self.columns, name));
+        Ok(Key::new(columns.collect::<Result<_>>()?, key.ignore_case))
+    }
+
+    /// As [`Pipeline::key`], where no names stand for all columns.
+    pub fn key_or_whole_row(&self, key: &KeyColumns) -> Result<Key> {
+        if key.names.is_empty() {
+            Ok(Key::new((0..self.columns.len()).collect(), key.ignore_case))
+        } else {
+            self.key(key)
+        }
+    }
+
+    /// The index of an origin for rows that the step being added makes of several others.
+    pub fn result_origin(&self) -> Result<usize> {
+        let (index, kind) = self.step.unwrap_or_default();
+        let label = format!("the result of step {} ({kind})", index + 1);
+        self.context.origins.add(&Arc::new(Origin { label, ..Origin::default() }))
     }
 
     /// Adds a step that runs on all cores.
@@ -62,18 +121,35 @@ impl Pipeline {
 
     /// Adds a step that sees every batch in order.
     pub fn add_step(&mut self, step: impl Step + 'static) {
-        let (input, notes) = (self.take_input(), Notes::new(&self.context.origins));
-        self.input = Box::new(InOrder { input, step: Box::new(step), is_finishing: false, notes });
+        let input = self.take_input();
+        let notes = Notes { step: self.step.map(|(index, _)| index), ..Notes::new(&self.context.origins) };
+        self.input = Box::new(InOrder { input, step: Box::new(step), finishing: None, notes });
+    }
+
+    /// Reads every batch now, for a step whose columns depend on its rows. Only their notes go on.
+    pub fn read_all(&mut self, mut see: impl FnMut(Batch, &mut Notes) -> Result<()>) -> Result<()> {
+        let mut input = self.take_input();
+        let mut read = VecDeque::new();
+        while let Some((batch, mut notes)) = input.next()? {
+            self.context.cancel.check()?;
+            see(batch, &mut notes)?;
+            if self.on_error == OnError::Fail && !notes.rejections.is_empty() {
+                return Err(notes.rejections.swap_remove(0).into_error());
+            }
+            read.push_back((None, notes));
+        }
+        self.input = Box::new(ReadAhead { read, rest: None });
+        Ok(())
     }
 
     /// Shows batches to `see` now, for as long as it asks for more. They still go on to later steps.
-    pub fn read_ahead(&mut self, mut see: impl FnMut(&Batch, &Notes) -> Result<bool>) -> Result<()> {
+    pub fn read_ahead(&mut self, mut see: impl FnMut(&Batch, &mut Notes) -> Result<bool>) -> Result<()> {
         let mut input = self.take_input();
         let (mut read, spool) = (VecDeque::new(), Spool::new(READ_AHEAD_IN_MEMORY));
         let mut rest = None;
-        while let Some((batch, notes)) = input.next()? {
+        while let Some((batch, mut notes)) = input.next()? {
             self.context.cancel.check()?;
-            let wants_more = see(&batch, &notes)?;
+            let wants_more = see(&batch, &mut notes)?;
             let has_failed = self.on_error == OnError::Fail && !notes.rejections.is_empty();
             read.push_back((Some(spool.put_batch(&batch)?), notes));
             if has_failed || !wants_more {
@@ -164,20 +240,41 @@ impl Input for OnAllCores {
 struct InOrder {
     input: Box<dyn Input>,
     step: Box<dyn Step>,
-    is_finishing: bool,
+    /// While it gives the rows that it holds: after what.
+    finishing: Option<Ending>,
     /// What the notes of the batches that it makes itself start from.
     notes: Notes,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Burst,
+    Input,
+    /// The step has given its last rows.
+    Done,
+}
+
 impl Input for InOrder {
     fn next(&mut self) -> Result<Option<(Batch, Notes)>> {
-        if !self.is_finishing
-            && let Some((batch, mut notes)) = self.input.next()?
-        {
-            return Ok(Some((self.step.push(batch, &mut notes)?, notes)));
+        if self.finishing.is_none() {
+            if let Some((batch, mut notes)) = self.input.next()? {
+                let batch = self.step.push(batch, &mut notes)?;
+                if std::mem::take(&mut notes.ends_burst) {
+                    self.finishing = Some(Ending::Burst);
+                }
+                return Ok(Some((batch, notes)));
+            }
+            self.finishing = Some(Ending::Input);
         }
-        self.is_finishing = true;
+        if self.finishing == Some(Ending::Done) {
+            return Ok(None);
+        }
         let mut notes = self.notes.clone();
-        Ok(self.step.finish(&mut notes)?.map(|batch| (batch, notes)))
+        let batch = self.step.finish(&mut notes)?;
+        if batch.is_none() {
+            notes.ends_burst = self.finishing == Some(Ending::Burst);
+            self.finishing = (!notes.ends_burst).then_some(Ending::Done);
+        }
+        Ok(Some((batch.unwrap_or_default(), notes)))
     }
 }

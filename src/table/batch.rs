@@ -33,6 +33,21 @@ impl RowPlace {
         self.0 & ((1 << NUMBER_BITS) - 1)
     }
 
+    /// The place of the next row of its origin.
+    pub fn next(self) -> RowPlace {
+        RowPlace(self.0 + 1)
+    }
+
+    /// As one number.
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The reverse of [`RowPlace::to_bits`].
+    pub fn from_bits(bits: u64) -> RowPlace {
+        RowPlace(bits)
+    }
+
     /// Whether the row is to be written. One that is not stays only because it may end a wave.
     #[inline]
     pub fn is_record(self) -> bool {
@@ -86,6 +101,19 @@ impl Batch {
     pub fn end_row(&mut self, place: RowPlace) {
         self.rows.end_row();
         self.places.push(place);
+    }
+
+    /// Adds a row's cells to the row that is being built, and finishes that.
+    #[inline]
+    pub fn push(&mut self, row: &Row, place: RowPlace) {
+        self.rows.push_cells(row);
+        self.end_row(place);
+    }
+
+    /// Drops all rows.
+    pub fn clear(&mut self) {
+        self.rows.truncate(0);
+        self.places.clear();
     }
 
     /// Drops the row that is being built.

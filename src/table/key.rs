@@ -58,6 +58,11 @@ impl Key {
         &self.columns
     }
 
+    /// The same key, for rows that have nothing but its cells.
+    pub fn of_its_own_cells(&self) -> Key {
+        Key::new((0..self.columns.len()).collect(), self.ignore_case)
+    }
+
     /// A row's key. Equal keys have equal bytes.
     #[inline]
     pub fn of(&mut self, row: &Row) -> &[u8] {

@@ -135,6 +135,11 @@ impl Rows {
         self.data.truncate(self.start(self.ends.len()));
     }
 
+    /// Gives back the room that it does not use.
+    pub fn shrink_to_fit(&mut self) {
+        self.data.shrink_to_fit();
+    }
+
     /// The cells of one row.
     #[inline]
     pub fn row(&self, index: usize) -> Row<'_> {
@@ -202,7 +207,7 @@ impl Rows {
 }
 
 /// The cells of one row, left to right.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Row<'a>(&'a str);
 
 impl<'a> Row<'a> {

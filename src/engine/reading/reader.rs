@@ -2,12 +2,12 @@
 
 use super::marker::RowMarker;
 use super::routed::{Opened, Report, RoutedBatch};
-use crate::diagnostic::{Code, Result, Warning};
+use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::{OnError, OutputFormat, SourceKind};
 use crate::output::{self, Learnt};
 use crate::source::Request;
 use crate::step::columns::{self, Selection};
-use crate::step::{Context, Input, Notes, Pipeline, SourceRows, Step, array, position_of};
+use crate::step::{self, Context, Input, Notes, Pipeline, SourceRows, Stacked, Step, array, position_of};
 use crate::store::Entry;
 use crate::table::{Batch, Column};
 use crate::text::listed;
@@ -45,17 +45,9 @@ impl LinkReader {
         let is_stream = reading.kind == SourceKind::Pipe
             || reading.source.len() == 1 && request.files()?.iter().any(Entry::is_stream);
         let burst = reading.fetch.burst().filter(|_| !purpose.as_it_is);
-        let work_area::Opened { source, age, reading: live_reading } =
-            work_area::open(request, purpose.refresh, purpose.resume)?;
-        let (size, detected) = (reading.limit.or(source.size()), source.detected());
-        let source_columns = source.columns().to_vec();
-        let mut rows = SourceRows::new(source, reading, &context.origins);
-        if purpose.as_it_is {
-            rows = rows.unchecked();
-        }
-        let on_error = if purpose.as_it_is { OnError::Reject } else { reading.on_error };
         let last_notes = Some(Notes::new(&context.origins));
-        let mut pipeline = Pipeline::new(rows, source_columns, on_error, context);
+        let (mut pipeline, opened) = open_input(request, purpose, context)?;
+        let on_error = pipeline.on_error;
 
         let mut fields = None;
         if let Some(field) = &shaping.array_field {
@@ -65,18 +57,29 @@ impl LinkReader {
                 array::check_name(name, &pipeline.columns)?;
             }
         }
-        let available = pipeline.columns.clone();
+        let mut available = pipeline.columns.clone();
         let data_columns = available.iter().take_while(|column| column.take.is_none()).count();
         let selection = Selection {
             entries: &reading.columns,
             key: "columns",
             passing: fields.filter(|_| !purpose.as_it_is).unwrap_or(data_columns),
             propagate: reading.propagate,
-            needed: shaping.marking_columns().chain(shaping.key.as_deref()).collect(),
-            keeps_amounts: shaping.format.is_none(),
+            needed: if shaping.has_steps() {
+                Vec::new()
+            } else {
+                shaping.marking_columns().chain(shaping.key.as_deref()).collect()
+            },
+            keeps_amounts: purpose.as_it_is
+                || shaping.key.is_some() && shaping.format.is_none() && !shaping.has_steps(),
             drops_zone: shaping.format == Some(OutputFormat::Xlsx),
         };
-        let listed = columns::add(&mut pipeline, &selection)?;
+        let mut listed = columns::add(&mut pipeline, &selection).map_err(|error| in_files(error, request))?;
+        step::add_all(&mut pipeline, &shaping.steps)?;
+        if shaping.has_steps() {
+            listed = pipeline.columns.len();
+            available.clone_from(&pipeline.columns);
+            fields = None;
+        }
 
         let mut marker = RowMarker::new(shaping, &pipeline.columns, listed, &available)?;
         marker.watches_record = fields.is_some_and(|count| watches_record(request, &available[..count]));
@@ -90,12 +93,9 @@ impl LinkReader {
             columns,
             shared_columns: pipeline.columns.clone(),
             has_partition: marker.has_partition.clone(),
-            size,
-            detected,
             learnt,
-            work_area_age: age,
-            reading: live_reading,
             is_live: burst.is_some() && (is_stream || reading.kind == SourceKind::Database),
+            ..opened
         };
         let reader = LinkReader {
             input: pipeline.take_input(),
@@ -103,7 +103,7 @@ impl LinkReader {
             marker,
             on_error,
             hides_rejects: shaping.hides_rejects,
-            is_shared: shaping.key.is_some(),
+            is_shared: shaping.key.is_some() || shaping.is_needed,
             last_notes,
             warnings: passed_over(&request.found()?.presumed_own).into_iter().collect(),
         };
@@ -139,6 +139,45 @@ impl LinkReader {
         }
         let (routed, routes) = self.marker.mark(written, &keys, &mut notes)?;
         Ok(Some((routed, Report { notes, routes, shared })))
+    }
+}
+
+/// A pipeline that starts at the link's source, or at the links that it takes its rows from.
+fn open_input(request: &Request, purpose: Purpose, context: Context) -> Result<(Pipeline, Opened)> {
+    let reading = request.link();
+    let on_error = if purpose.as_it_is { OnError::Reject } else { reading.on_error };
+    if reading.kind == SourceKind::Links {
+        let from = &request.job.links[request.index].shaping.from;
+        let tables: Vec<_> = from.iter().map(|&link| context.table(link)).collect();
+        let (mut rows, columns) = Stacked::new(&tables, &context.origins);
+        rows.left = reading.limit.unwrap_or(u64::MAX);
+        let size = Some(tables.iter().map(|table| table.count).sum());
+        return Ok((Pipeline::new(rows, columns, on_error, context), Opened { size, ..Opened::default() }));
+    }
+    let work_area::Opened { source, age, reading: live_reading } =
+        work_area::open(request, purpose.refresh, purpose.resume)?;
+    let opened = Opened {
+        size: reading.limit.or(source.size()),
+        detected: source.detected(),
+        work_area_age: age,
+        reading: live_reading,
+        ..Opened::default()
+    };
+    let columns = source.columns().to_vec();
+    let mut rows = SourceRows::new(source, reading, &context.origins);
+    if purpose.as_it_is {
+        rows = rows.unchecked();
+    }
+    Ok((Pipeline::new(rows, columns, on_error, context), opened))
+}
+
+/// Says which files a column was looked for in, if there are several.
+fn in_files(error: Error, request: &Request) -> Error {
+    match request.files() {
+        Ok([first, rest @ ..]) if !rest.is_empty() => {
+            error.at(Place::file(format!("{} and {} more", first.label, rest.len())))
+        }
+        _ => error,
     }
 }
 

@@ -4,7 +4,9 @@ use std::io::Write;
 
 use crate::diagnostic::{Error, Result, Warning, merge_warning};
 use crate::engine::{LinkTotals, Reject};
+use crate::job::ResolvedLink;
 use crate::output::text::Delimited;
+use crate::plan::StepTotals;
 use crate::spill::{Spool, Stored};
 use crate::step::{Notes, Rejection};
 use crate::table::{Cell, Kind};
@@ -29,8 +31,13 @@ impl LinkStats {
     pub const REJECTS_HEADER: &str = "link,file,sheet,row,column,value,reason\n";
 
     /// With a `spool`, it keeps every reject.
-    pub fn new(name: String, max_rejects: Option<u64>, spool: Option<Spool>) -> Self {
-        let totals = LinkTotals { name, ..LinkTotals::default() };
+    pub fn new(link: &ResolvedLink, max_rejects: Option<u64>, spool: Option<Spool>) -> Self {
+        let steps = link
+            .shaping
+            .steps
+            .iter()
+            .map(|step| StepTotals { step: step.kind.to_owned(), ..StepTotals::default() });
+        let totals = LinkTotals { name: link.name.clone(), steps: steps.collect(), ..LinkTotals::default() };
         LinkStats {
             totals,
             warnings: Vec::new(),
@@ -44,6 +51,7 @@ impl LinkStats {
     pub fn add(&mut self, notes: &Notes) -> Result<()> {
         self.totals.read += notes.read;
         self.consumed += notes.consumed;
+        self.add_steps(&notes.steps);
         for warning in &notes.warnings {
             merge_warning(
                 &mut self.warnings,
@@ -51,7 +59,7 @@ impl LinkStats {
             );
         }
         let mut lines = Vec::new();
-        for Rejection { place, problem } in &notes.rejections {
+        for Rejection { place, problem, .. } in &notes.rejections {
             let reject = &Reject {
                 link: self.totals.name.clone(),
                 place: place.clone(),
@@ -85,6 +93,17 @@ impl LinkStats {
             stored.push(spool.put(&lines)?);
         }
         Ok(())
+    }
+
+    /// A step that holds rows seems to have left them out until it gives them.
+    fn add_steps(&mut self, counts: &[StepTotals]) {
+        let totals = &mut self.totals;
+        for (step, counts) in totals.steps.iter_mut().zip(counts) {
+            step.add(counts);
+        }
+        let accounted = |step: &StepTotals| step.rows_out + step.rejected;
+        totals.added = totals.steps.iter().map(|step| accounted(step).saturating_sub(step.rows_in)).sum();
+        totals.left_out = totals.steps.iter().map(|step| step.rows_in.saturating_sub(accounted(step))).sum();
     }
 
     /// Writes this link's lines of the rejects file.

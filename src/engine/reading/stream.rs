@@ -10,12 +10,12 @@ use super::tally::WaveTally;
 use super::{LinkStats, Purpose};
 use crate::diagnostic::Result;
 use crate::engine::{LinkTotals, SPOOL_BUDGET};
-use crate::job::Split;
+use crate::job::{ResolvedLink, Split};
 use crate::route::Route;
 use crate::route::wave::Counter;
 use crate::source::Request;
-use crate::spill::Spool;
-use crate::step::{Context, Lookup, Origins, position_of};
+use crate::spill::{Spool, Tape};
+use crate::step::{Context, Lookup, Origins, SharedTable, position_of};
 use crate::table::{Batch, Rows};
 
 /// The first rows that widths and formats are fitted to, unless they weigh more than this.
@@ -23,6 +23,9 @@ const SAMPLE_ROWS: usize = 1000;
 const SAMPLE_WEIGHT: usize = 1 << 20;
 /// A link with more marks and rejects than this is not recorded.
 const ITEMS_RECORDED: usize = 4_000_000;
+
+/// The memory for the rows of a link that others need. Past it they wait in a temporary file.
+const TABLE_IN_MEMORY: usize = 16 << 20;
 
 /// What is wanted of a stream.
 #[derive(Clone)]
@@ -90,7 +93,7 @@ impl Stream {
         };
 
         let mut stats = LinkStats::new(
-            link.name.clone(),
+            link,
             link.max_rejects.filter(|_| !as_it_is),
             needs.rows.then(|| needs.spool.clone()),
         );
@@ -123,20 +126,32 @@ impl Stream {
         Ok(())
     }
 
-    /// Reads the whole link ahead as a lookup table. Its rows stay to be placed if it `is_written`.
-    pub fn read_lookup(&mut self, key: &str, is_written: bool) -> Result<Arc<Lookup>> {
-        let recorded = if let Some(Batches::Replayed(recording, _)) = &self.batches {
-            recording.lookup.clone()
-        } else {
-            None
+    /// Reads the whole link ahead, for the links that need it. Its rows stay to be placed if it is written.
+    pub fn read_table(&mut self, link: &ResolvedLink) -> Result<Arc<SharedTable>> {
+        let recorded = match &self.batches {
+            Some(Batches::Replayed(recording, _)) => recording.table.clone(),
+            _ => None,
         };
-        self.keeps_rows &= is_written;
-        let columns = &self.opened.shared_columns;
-        let mut lookup = Lookup::new(columns.clone(), position_of(columns, key).unwrap_or_default());
-        while self.pull(|report| lookup.add(&report.shared, &report.notes.origins))? {}
-        let lookup = recorded.unwrap_or_else(|| Arc::new(lookup));
-        self.recording.iter_mut().for_each(|recording| recording.lookup = Some(Arc::clone(&lookup)));
-        Ok(lookup)
+        self.keeps_rows &= link.is_written();
+        let columns = self.opened.shared_columns.clone();
+        let key = link.shaping.key.as_ref().map(|key| position_of(&columns, key).unwrap_or_default());
+        let mut lookup = key.map(|key| Lookup::new(columns.clone(), key));
+        let (mut rows, mut count) = (Tape::new(&Spool::new(TABLE_IN_MEMORY), Batch::WEIGHT), 0);
+        let mut keep = |report: &Report| {
+            count += report.shared.len() as u64;
+            if let Some(lookup) = &mut lookup {
+                lookup.add(&report.shared, &report.notes.origins)?;
+            }
+            if link.shaping.is_needed { rows.push(&report.shared) } else { Ok(()) }
+        };
+        while self.pull(&mut keep)? {}
+        let (name, read, lookup) = (link.name.clone(), self.stats.totals.read, lookup.map(Arc::new));
+        let table =
+            recorded.unwrap_or_else(|| Arc::new(SharedTable { name, columns, rows, count, read, lookup }));
+        if let Some(recording) = &mut self.recording {
+            recording.table = Some(Arc::clone(&table));
+        }
+        Ok(table)
     }
 
     /// Reads the whole link ahead, and shows the key of each wave. No row must have been taken.
@@ -215,7 +230,7 @@ impl Stream {
             size => size.map(|size| (self.stats.consumed as f64 / size.max(1) as f64).min(1.0)),
         };
         let done = if is_written && totals.read > 0 {
-            (totals.written + totals.rejected) as f64 / totals.read as f64
+            (totals.written + totals.rejected + totals.left_out) as f64 / (totals.read + totals.added) as f64
         } else {
             1.0
         };

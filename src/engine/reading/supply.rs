@@ -11,7 +11,7 @@ use super::routed::{Opened, Report, RoutedBatch};
 use crate::diagnostic::{Error, Result};
 use crate::parallel::Cancel;
 use crate::source::Request;
-use crate::step::{Context, Lookup};
+use crate::step::{Context, SharedTable};
 use crate::table::Rows;
 
 /// How often a wait for a slow source looks whether the run was cancelled.
@@ -23,7 +23,7 @@ pub struct Recording {
     pub(super) opened: Opened,
     pub(super) batches: Vec<(RoutedBatch, Report)>,
     pub(super) sample: Rows,
-    pub(super) lookup: Option<Arc<Lookup>>,
+    pub(super) table: Option<Arc<SharedTable>>,
     /// Its marks and rejects, as a measure of its memory.
     pub(super) items: usize,
 }

@@ -23,16 +23,21 @@ pub(in crate::job) fn idle_wave_keys(mode: &str) -> &'static [&'static str] {
 impl Rules<'_> {
     pub(super) fn link(&mut self, index: usize) {
         let link = &self.job.links[index];
-        self.source(index);
+        if link.from.is_empty() {
+            self.source(index);
+        } else {
+            self.from(index);
+        }
         if let Some(sheet) = &link.sheet {
             self.placeholders("sheet", sheet, &[]);
         }
         self.destination(index);
-        self.fetch(link);
+        self.fetch(link, self.resolved.links[index].is_written());
         if let Some(waves) = &link.waves {
             self.within("waves", |rules| rules.waves(waves));
         }
         self.columns(index);
+        self.steps(index);
         let idle = link.max_rejects.is_some() && link.on_error == OnError::Fail;
         self.refuse(idle, "max_rejects", "this link rejects no rows", "add on_error = \"reject\"");
         self.variable("password_env", link.password_env.as_deref());
@@ -110,10 +115,14 @@ impl Rules<'_> {
     fn destination(&mut self, index: usize) {
         let (job, link) = (self.job, &self.job.links[index]);
         if job.output_format().is_ok_and(|format| format != OutputFormat::Xlsx) {
-            let second = link.is_written() && job.links[..index].iter().any(Link::is_written);
+            let second = self.resolved.links[index].is_written()
+                && self.resolved.links[..index].iter().any(|link| link.is_written());
             let hint = match link.key {
                 Some(_) => "remove its sheet, so that it is only looked up",
-                None => "write a workbook, or stack the files by listing them in one link's source",
+                None if link.from.is_empty() && job.links.iter().all(|link| link.from.is_empty()) => {
+                    "write a workbook, or stack the files by listing them in one link's source"
+                }
+                None => "write a workbook, or give all links but one write = false",
             };
             self.refuse(
                 second,
@@ -147,10 +156,15 @@ impl Rules<'_> {
         );
     }
 
-    fn fetch(&mut self, link: &Link) {
+    fn fetch(&mut self, link: &Link, is_written: bool) {
         self.within("fetch", |rules| rules.positive("unit", link.fetch.unit));
-        let (role, whole) =
-            if link.repeat { ("a repeated sheet", true) } else { ("a lookup table", link.key.is_some()) };
+        let (role, whole) = if link.repeat {
+            ("a repeated sheet", true)
+        } else if link.key.is_some() {
+            ("a lookup table", true)
+        } else {
+            ("a link that is not written", false)
+        };
         let burst = whole && link.fetch.mode == FetchMode::Burst;
         self.refuse(
             burst,
@@ -158,9 +172,9 @@ impl Rules<'_> {
             &format!("{role} is read once, not in bursts"),
             "remove fetch from this link",
         );
-        let waved = link.waves.is_some() && (link.repeat || !link.is_written());
+        let waved = link.waves.is_some() && (link.repeat || !is_written);
         self.refuse(waved, "waves", &format!("{role} has no waves"), "remove waves from this link");
-        let spread = link.sheet_field.is_some() && (link.repeat || !link.is_written());
+        let spread = link.sheet_field.is_some() && (link.repeat || !is_written);
         self.refuse(
             spread,
             "sheet_field",
@@ -224,7 +238,7 @@ impl Rules<'_> {
         }
     }
 
-    fn column(&mut self, spec: &ColumnSpec) {
+    pub(super) fn column(&mut self, spec: &ColumnSpec) {
         let of_a_cell = spec.take.as_deref().is_none_or(|take| take.starts_with("cell."));
         let unplaced = of_a_cell && spec.column.is_none() && !spec.is_fixed();
         self.refuse(
@@ -304,7 +318,7 @@ impl Rules<'_> {
                 true,
                 "lookup",
                 &format!("there is no link {}", quoted(name)),
-                &did_you_mean(name, &self.job.link_names()),
+                &did_you_mean(name, &self.names),
             );
         };
         let hint = format!("add key = \"COLUMN\" to the link {name}");
@@ -315,7 +329,7 @@ impl Rules<'_> {
             &hint,
         );
         self.refuse(
-            self.resolved.needs(table, index),
+            self.resolved.needed_by(table).contains(&index),
             "lookup",
             "this link would look values up in itself",
             "name another link",

@@ -2,6 +2,7 @@
 
 mod link;
 mod output;
+mod steps;
 
 pub(super) use link::idle_wave_keys;
 
@@ -11,7 +12,13 @@ use crate::text::{did_you_mean, quoted};
 
 /// Everything that is wrong with a job.
 pub fn check(job: &Job) -> Vec<Error> {
-    let mut rules = Rules { job, resolved: job.resolve(), prefix: String::new(), problems: Vec::new() };
+    let mut rules = Rules {
+        job,
+        resolved: job.resolve(),
+        names: job.link_names(),
+        prefix: String::new(),
+        problems: Vec::new(),
+    };
     rules.params();
     rules.within("output", Rules::output);
     rules.require(
@@ -20,12 +27,13 @@ pub fn check(job: &Job) -> Vec<Error> {
         "the job has no link",
         "add [[link]], and under it source = \"orders.csv\"",
     );
-    let written = job.links.is_empty() || job.links.iter().any(|link| link.is_written() && !link.repeat);
+    let written = job.links.is_empty()
+        || rules.resolved.links.iter().any(|link| link.is_written() && !link.shaping.repeat);
     rules.require(
         written,
         "link",
-        "every link is a lookup table or a repeated sheet",
-        "add a link without key and repeat",
+        "every link is a lookup table, a repeated sheet or not written",
+        "add a link without key and repeat, or set write = true",
     );
     for index in 0..job.links.len() {
         rules.within(&format!("link.{index}"), |rules| rules.link(index));
@@ -39,6 +47,7 @@ pub fn check(job: &Job) -> Vec<Error> {
 struct Rules<'a> {
     job: &'a Job,
     resolved: Resolved,
+    names: Vec<String>,
     prefix: String,
     problems: Vec<Error>,
 }
@@ -91,6 +100,7 @@ impl Rules<'_> {
 
     fn workspace(&mut self) {
         self.report("page_size", self.job.workspace.page_bytes());
+        self.report("step_memory", self.job.workspace.step_bytes());
         self.positive("page_count", self.job.workspace.page_count);
     }
 

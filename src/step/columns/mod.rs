@@ -235,7 +235,8 @@ impl Resolver<'_> {
         spec: &ColumnSpec,
         listed: &[Option<Pick>],
     ) -> Result<(Supply, Column)> {
-        let table = self.context.lookups.get(name);
+        let table = self.context.tables.values().find(|table| table.name == name);
+        let table = table.and_then(|table| table.lookup.as_ref());
         let table = table.ok_or_else(|| Error::invalid(format!("{} is not a lookup table", quoted(name))))?;
         let column = find(&table.columns, column)?;
         if self.input.is_empty() {

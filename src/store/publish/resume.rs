@@ -6,7 +6,7 @@ use super::area::Area;
 use super::transaction::{Finished, Run};
 use super::{FORMAT, Receipt, locked};
 use crate::diagnostic::{Error, Result};
-use crate::job::{Publish, SourceKind};
+use crate::job::Publish;
 use crate::store::{Written, digest};
 
 /// The record of one finished file, kept in the staging folder.
@@ -84,7 +84,7 @@ impl Run {
         let mut message =
             "cannot resume: the job or a source has changed since the run that stopped".to_owned();
         let mut hint = "run it without --resume to start afresh".to_owned();
-        if job.links.iter().any(|link| link.reading.kind != SourceKind::Files) {
+        if job.links.iter().any(|link| link.reading.kind.is_live()) {
             message += ", or a pipe or query was not saved whole";
             hint += "; work_area = \"reuse\" saves such rows";
         }

@@ -126,7 +126,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.range", "Cells", WORKBOOK),
         ("link.password_env", "Password variable", |facts| facts.link.source.iter().any(|url| DatabaseKind::is_server(&facts.job.expand(url)))),
         ("link.sheet", "Write to sheet", SHEETS),
-        ("link.sheet_field", "Sheet per value of", |facts| facts.writes_workbooks() && facts.link.is_written()),
+        ("link.sheet_field", "Sheet per value of", |facts| facts.writes_workbooks()  && facts.link.is_written()),
         ("link.table", "Fill the table", |facts| facts.fills_a_workbook() && facts.link.start.is_none()),
         ("link.start", "Fill from cell", |facts| facts.fills_a_workbook() && facts.link.table.is_none()),
         ("link.name", "Link name", ALWAYS),

@@ -185,7 +185,9 @@ fn link_of(app: &App, field: &Field) -> Option<usize> {
     let table = app.draft.get(&field.sibling("lookup"));
     match table.filter(|_| field.key.path == "link.columns.column") {
         Some(name) => app.link_called(&name),
-        None => field.link.or_else(|| job.links.iter().position(|link| link.is_written() && !link.repeat)),
+        None => field
+            .link
+            .or_else(|| (0..job.links.len()).find(|&link| job.is_written(link) && !job.links[link].repeat)),
     }
 }
 
