@@ -59,7 +59,9 @@ codes! {
     MixedUnits "mixed-units" "A column's number formats show several units, which are no part of its numbers.",
     ErrorCell "error-cell" "A cell holds an error such as `#N/A`.",
     NoResult "no-result" "A formula has no saved result, so its cell is empty.",
-    Uncalculated "uncalculated" "A formula's saved result is 0, which may mean that it was never calculated.",
+    Uncalculated "uncalculated" "A workbook says that it needs calculating, so a formula's saved result may be out of date.",
+    Picture "picture" "A cell holds a picture, and is read as empty.",
+    StoredAsText "stored-as-text" "A workbook's column has numbers or dates that are stored as text. `type` converts them.",
     NoProperty "no-property" "A workbook lacks a custom property that a column takes.",
 
     // Shaping and routing.
@@ -101,7 +103,7 @@ codes! {
 impl Code {
     /// Whether declaring the type of the warning's column is the way to settle it.
     pub fn asks_for_a_type(&self) -> bool {
-        matches!(self, Code::StrayText | Code::Currency | Code::MixedUnits)
+        matches!(self, Code::StrayText | Code::StoredAsText | Code::Currency | Code::MixedUnits)
     }
 
     /// Whether it still matters once the type of its column is declared.

@@ -80,6 +80,9 @@ pub enum LabelSide {
 #[expect(missing_docs, reason = "`Take::ALL` describes each")]
 pub enum CellPart {
     Value,
+    Text,
+    Fill,
+    Indent,
     Formula,
     Comment,
     CommentAuthor,
@@ -92,7 +95,7 @@ const CUSTOM: &str = "document.custom.";
 
 impl Take {
     /// Every take but the custom properties, with its spelling and its help.
-    pub const ALL: [(&'static str, Take, &'static str); 30] = [
+    pub const ALL: [(&'static str, Take, &'static str); 33] = [
         ("file.name", Take::FileName, "The file's name"),
         ("file.path", Take::FilePath, "The file's full path"),
         ("file.size", Take::FileSize, "The file's size in bytes"),
@@ -116,7 +119,10 @@ impl Take {
         ("sheet.footer.right", Take::PageFooter(Side::Right), "The right of the page footer"),
         ("row.number", Take::RowNumber, "The row's number, from 1"),
         ("row.hidden", Take::RowHidden, "Whether the row or its sheet is hidden"),
-        ("cell.value", Take::Cell(CellPart::Value), "The cell's value"),
+        ("cell.value", Take::Cell(CellPart::Value), "The cell's value as it is stored"),
+        ("cell.text", Take::Cell(CellPart::Text), "What Excel shows in the cell"),
+        ("cell.fill", Take::Cell(CellPart::Fill), "The colour behind the cell, such as #FFFF00"),
+        ("cell.indent", Take::Cell(CellPart::Indent), "How many steps the cell's text is indented"),
         ("cell.formula", Take::Cell(CellPart::Formula), "The cell's formula, without the ="),
         ("cell.comment", Take::Cell(CellPart::Comment), "The cell's note or threaded comment"),
         ("cell.comment.author", Take::Cell(CellPart::CommentAuthor), "Who wrote the cell's comment"),

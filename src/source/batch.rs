@@ -136,8 +136,10 @@ pub enum Concern {
     ErrorCell,
     /// It is a formula with no saved result, and so is empty.
     NoResult,
-    /// It is a formula whose saved result is the 0 that some libraries store in place of one.
+    /// It is a formula in a workbook that says that it needs calculating.
     Uncalculated,
+    /// It is a picture, and so is empty.
+    Picture,
     /// No type holds it exactly (NaN, binary data, a far-off date), so it is text.
     Untypable,
 }
@@ -150,6 +152,7 @@ impl Concern {
             Concern::ErrorCell => Code::ErrorCell,
             Concern::NoResult => Code::NoResult,
             Concern::Uncalculated => Code::Uncalculated,
+            Concern::Picture => Code::Picture,
             Concern::Untypable => Code::Untypable,
         }
     }
@@ -168,11 +171,12 @@ impl Concern {
                 "the formula has no saved result, so it is empty; open and save the workbook to give it one"
                     .to_owned()
             }
-            Concern::Uncalculated => {
-                "the formula's saved result is 0, which the library that wrote this file also \
-                stores when it has none; open and save the workbook to be sure of it"
-                    .to_owned()
-            }
+            Concern::Uncalculated => format!(
+                "the formula's saved result is {}, but the workbook says that it needs calculating; \
+                 open and save it to be sure",
+                value.trim_matches('"')
+            ),
+            Concern::Picture => "the cell holds a picture, so it is empty".to_owned(),
             Concern::Untypable => format!("no type holds {value} exactly; written as text"),
         }
     }

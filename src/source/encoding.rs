@@ -62,3 +62,16 @@ impl Encoding {
         }
     }
 }
+
+/// The encoding that the start of an HTML or XML file declares. Text in which that can be read is not UTF-16.
+pub fn declared(start: &[u8]) -> Option<&'static str> {
+    let start = String::from_utf8_lossy(start).to_lowercase();
+    let mut tags = start.split('<').filter_map(|tag| tag.split('>').next());
+    let (_, value) = tags.find_map(|tag| match tag.split_whitespace().next()? {
+        "?xml" => tag.split_once("encoding"),
+        "meta" => tag.split_once("charset"),
+        _ => None,
+    })?;
+    let label = value.trim_start_matches([' ', '=', '"', '\'']).split(['"', '\'', ' ', ';', '/']).next()?;
+    Some(encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())?.output_encoding().name())
+}

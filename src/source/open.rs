@@ -1,5 +1,6 @@
 //! Picks the reader for a link's source.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use super::delimited::Delimited;
@@ -90,8 +91,40 @@ pub fn format_of(name: &str) -> SourceFormat {
     }
 }
 
+/// How many bytes at a file's start tell its format.
+pub(super) const SNIFFED: u64 = 4096;
+
+/// The format of a file that starts as text of a kind that is read.
+pub(super) fn text_format(start: &[u8]) -> Option<SourceFormat> {
+    let text = encoding_rs::UTF_8.decode(start).0.trim_start().to_lowercase();
+    let is_markup = text.starts_with('<');
+    if text.is_empty() || text.contains('\0') || text.starts_with("mime-version") || text.starts_with("id;p")
+    {
+        None
+    } else if is_markup
+        && !text.contains("<html")
+        && (text.contains("<workbook") || text.contains(":workbook"))
+    {
+        Some(SourceFormat::Xls)
+    } else if is_markup || text.contains("<table") {
+        None
+    } else {
+        Some(SourceFormat::Csv)
+    }
+}
+
+/// A file's format. Many systems export text or a web page as `.xls`, since Excel opens those too.
 pub(super) fn file_format(entry: &Entry, request: &Request) -> SourceFormat {
-    request.link().format.unwrap_or_else(|| format_of(&entry.name))
+    let named = request.link().format.unwrap_or_else(|| format_of(&entry.name));
+    let mut start = Vec::new();
+    // A file that cannot be read says so when it is opened as what it is named.
+    if named == SourceFormat::Xls
+        && !entry.is_stream()
+        && let Ok(bytes) = entry.open()
+    {
+        _ = bytes.take(SNIFFED).read_to_end(&mut start);
+    }
+    text_format(&start).unwrap_or(named)
 }
 
 pub(super) fn open_file(entry: &Entry, request: &Request) -> Result<Box<dyn Source>> {

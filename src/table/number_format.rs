@@ -80,11 +80,13 @@ impl Shown {
     pub fn by(code: &str) -> Shown {
         let mut shown = Shown::Number;
         // Some writers give General its German name.
-        for token in first_section(code).take_while(|_| !code.eq_ignore_ascii_case("standard")) {
+        let first_section = tokens(code).take_while(|(token, _)| *token != Token::SectionEnd);
+        for (token, text) in first_section.take_while(|_| !code.eq_ignore_ascii_case("standard")) {
             match token {
                 Token::Bracket(inside) if is_elapsed(inside) => return Shown::Elapsed,
                 Token::Digit => return Shown::Number,
                 Token::Bare('h' | 's' | 'H' | 'S') => shown = Shown::Clock,
+                Token::Fixed if ["am/pm", "a/p"].contains(&&*text.to_lowercase()) => shown = Shown::Clock,
                 Token::Bare('d' | 'm' | 'y' | 'D' | 'M' | 'Y') if shown == Shown::Number => {
                     shown = Shown::Date
                 }
@@ -103,6 +105,26 @@ impl Shown {
             _ => Shown::Number,
         }
     }
+}
+
+/// Whether a format shows a time of day and no date.
+pub fn shows_only_a_time(code: &str) -> bool {
+    let is_of_a_date = |token: Token| matches!(token, Token::Bare('d' | 'y' | 'D' | 'Y'));
+    Shown::by(code) == Shown::Clock && !first_section(code).any(is_of_a_date)
+}
+
+/// Whether a format makes a code of a whole number, by padding it with zeros: `00000`, `000-000`.
+pub fn pads_with_zeros(code: &str) -> bool {
+    let mut zeros = 0;
+    for (token, text) in tokens(code).take_while(|(token, _)| *token != Token::SectionEnd) {
+        match token {
+            Token::Digit if text == "0" => zeros += 1,
+            Token::Digit | Token::Bare('.' | ',' | '%' | '/') => return false,
+            Token::Fixed if text.starts_with(['e', 'E']) => return false,
+            _ => {}
+        }
+    }
+    zeros > 1
 }
 
 /// Whether a format is for dates, times or durations.

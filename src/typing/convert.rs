@@ -1,6 +1,7 @@
 //! Gives a value the type that the job declares for it, or says why it cannot have it.
 
 use super::number::Unit;
+use super::plain::narrowed;
 use super::spelling::{Clue, Spelling};
 use super::{boolean, date, number};
 use crate::table::{Cell, Kind, temporal};
@@ -25,8 +26,7 @@ pub fn convert<'a>(
     let refuse = |why: &str| format!("{} {why}", quoted(source));
     let misfit = || refuse(&format!("is not {}", to.with_article()));
     let from = if cell.kind == Kind::Text {
-        read_as(source.trim(), to, spelling, scratch)
-            .map_err(|why| why.map_or_else(misfit, |why| refuse(&why)))?
+        read_as(source, to, spelling, scratch).map_err(|why| why.map_or_else(misfit, |why| refuse(&why)))?
     } else {
         scratch.clear();
         scratch.push_str(cell.text);
@@ -41,6 +41,7 @@ pub fn convert<'a>(
 
 /// Reads text as something of `to`'s family. The error is a reason, if there is a special one.
 pub fn read_as(text: &str, to: Kind, spelling: &Spelling, out: &mut String) -> Result<Kind, Option<String>> {
+    let text = &*narrowed(text);
     let (kind, clue) = match to {
         Kind::Integer | Kind::Number | Kind::Decimal => {
             let settled = spelling.decimal.and_then(|mark| number::read(text, mark, out));

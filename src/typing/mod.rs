@@ -6,7 +6,9 @@
 mod boolean;
 mod convert;
 mod date;
+mod lookalikes;
 mod number;
+mod plain;
 mod reader;
 mod spelling;
 mod survey;

@@ -2,6 +2,7 @@
 
 use super::DecimalMark;
 use super::number::{Doubt, Unit};
+use super::plain::{guarded, narrowed};
 use super::spelling::{Clue, Habit, Spelling};
 use super::{boolean, date, number};
 use crate::table::{Cell, Kind, Rows};
@@ -27,7 +28,7 @@ pub struct Reading {
 
 /// Whether text reads as a number, a date or a time in some spelling.
 pub fn is_typed(text: &str) -> bool {
-    let out = &mut String::new();
+    let (text, out) = (&*narrowed(text), &mut String::new());
     number::sense(text, false, out).is_some()
         || date::read(text, None, out).is_some()
         || date::read_time(text, out).is_some()
@@ -63,7 +64,7 @@ impl Reader {
     #[inline(always)]
     fn plain(&self, text: &str) -> Option<Kind> {
         match self.kind {
-            Kind::Text => Some(Kind::Text),
+            Kind::Text => (!text.starts_with('=')).then_some(Kind::Text),
             Kind::Integer | Kind::Number if !matches!(self.unit, Unit::Percent) => match number::plain(text)?
             {
                 (_, 0) => Some(Kind::Integer),
@@ -77,7 +78,14 @@ impl Reader {
 
     #[inline(never)]
     fn push_respelt(&self, text: &str, rows: &mut Rows, out: &mut String) -> Reading {
-        let (trimmed, mut news) = (text.trim(), None);
+        if let Some(inside) = guarded(text).or((self.kind == Kind::Text).then_some(text)) {
+            rows.push_cell(if inside.is_empty() { Cell::EMPTY } else { Cell::new(Kind::Text, inside) });
+            return Reading {
+                misfit: !matches!(self.kind, Kind::Text | Kind::Empty) && !inside.is_empty(),
+                news: None,
+            };
+        }
+        let (trimmed, mut news) = (&*narrowed(text), None);
         if trimmed.is_empty() && self.kind != Kind::Empty {
             rows.push_empty();
             return Reading::default();

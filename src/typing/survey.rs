@@ -1,6 +1,7 @@
 //! Settles a file's spelling and its columns' types from its first records.
 
 use super::number::Unit;
+use super::plain::narrowed;
 use super::reader::Reader;
 use super::spelling::{Clue, Habit, Spelling, Witness};
 use super::tally::{Sighting, Tally};
@@ -92,9 +93,13 @@ impl Survey {
     #[inline]
     pub fn observe(&mut self, column: usize, line: u64, text: &str) {
         let Some((role, tally)) = self.columns.get_mut(column) else { return };
-        let text = text.trim();
-        if !text.is_empty() && (!tally.is_text() || is_declared(*role)) {
-            tally.observe(Sighting { text, line, column }, self.set, self.point_is_likely, &mut self.scratch);
+        if !text.trim().is_empty() && (!tally.is_text() || is_declared(*role)) {
+            tally.observe(
+                Sighting { text: &narrowed(text), line, column },
+                self.set,
+                self.point_is_likely,
+                &mut self.scratch,
+            );
         }
     }
 
@@ -104,6 +109,11 @@ impl Survey {
         if text.contains(['.', ',', '/', '-']) && (!tally.is_text() || is_declared(*role)) {
             tally.listen(Sighting { text: text.trim(), line, column }, &mut self.scratch);
         }
+    }
+
+    /// The type of a column's values, whether or not their spelling is settled.
+    pub fn kind(&self, column: usize) -> Kind {
+        self.columns[column].1.kind()
     }
 
     /// Whether a column that matters is ambiguous, so that it is worth reading on.
@@ -121,7 +131,18 @@ impl Survey {
                 && *role != Role::Declared(Kind::Text)
                 && (tally.kind() != Kind::Text || is_declared(*role))
         };
-        self.columns.iter().filter(typed).flat_map(|(_, tally)| &tally.clues)
+        let is_evidence = |column: &&(Role, Tally)| self.doubt(column).is_none();
+        self.columns.iter().filter(typed).filter(is_evidence).flat_map(|(_, tally)| &tally.clues)
+    }
+
+    /// What else a column's numbers could be, in a file with commas between its fields. Such a
+    /// column says nothing of the file's decimal mark.
+    fn doubt(&self, (role, tally): &(Role, Tally)) -> Option<&'static str> {
+        match role {
+            _ if is_declared(*role) || !self.point_is_likely => None,
+            _ if tally.lookalikes.may_be_lists() => Some("a fraction or a list"),
+            _ => tally.lookalikes.may_be_thousands().then_some("a fraction or grouped digits"),
+        }
     }
 
     /// The values that show a habit, weightiest first.
@@ -161,14 +182,24 @@ impl Survey {
         verdict
     }
 
-    fn typed(&self, (role, tally): &(Role, Tally), spelling: Spelling, disputed: &[Habit]) -> Typed {
+    fn typed(&self, column @ (role, tally): &(Role, Tally), spelling: Spelling, disputed: &[Habit]) -> Typed {
         let kind = if *role == Role::Declared(Kind::Text) { Kind::Text } else { tally.kind() };
         let text =
             Reader { kind: Kind::Text, unit: Unit::None, spelling, point_is_likely: self.point_is_likely };
         if kind == Kind::Text {
             return Typed { reader: text, warning: tally.stray_words(), ..Typed::default() };
         }
-        if let Some(warning) = obstacle(tally, spelling, disputed) {
+        if let Some((short, padded)) = tally.lookalikes.codes_that_clash().filter(|_| !is_declared(*role)) {
+            let message = format!(
+                "{} and {} could be two codes or one number, so the column stays text; \
+                 give it type = \"text\" or \"number\"",
+                quoted(short),
+                quoted(padded)
+            );
+            let warning = Warning::new(Code::Ambiguous, message).settled_by("type", &["text", "number"]);
+            return Typed { reader: text, warning: Some(warning), ..Typed::default() };
+        }
+        if let Some(warning) = obstacle(tally, spelling, disputed, self.doubt(column)) {
             return Typed { reader: text, format: None, unsettled: true, warning: Some(warning) };
         }
         let warning = tally.short_year.as_ref().and_then(|(value, line)| {
@@ -191,12 +222,12 @@ fn is_declared(role: Role) -> bool {
 }
 
 /// Why a column cannot be read in the file's spelling, if it cannot.
-fn obstacle(tally: &Tally, spelling: Spelling, disputed: &[Habit]) -> Option<Warning> {
+fn obstacle(tally: &Tally, spelling: Spelling, disputed: &[Habit], doubt: Option<&str>) -> Option<Warning> {
     let shows = |clue: &Clue| matches!(clue, Clue::Shows(_));
     let (clue, witness) = tally.clues.iter().find(|(clue, _)| shows(clue)).or(tally.clues.first())?;
     let (value, settled) = (quoted(&witness.value), spelling.answer(witness.habit));
     let (question, choices): (_, &[&str]) = match witness.habit {
-        Habit::Decimal(_) => ("a fraction or grouped digits", &[".", ","]),
+        Habit::Decimal(_) => (doubt.unwrap_or("a fraction or grouped digits"), &[".", ","]),
         Habit::Order(_) if tally.short_year.is_some() => ("day, month or year first", &["dmy", "mdy", "ymd"]),
         Habit::Order(_) => ("day first or month first", &["dmy", "mdy"]),
     };

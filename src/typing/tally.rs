@@ -1,6 +1,7 @@
 //! What the values of one column have shown so far.
 
 use super::DecimalMark;
+use super::lookalikes::Lookalikes;
 use super::number::{Doubt, Number, Unit};
 use super::spelling::{Clue, Habit, Spelling, Witness};
 use super::{boolean, date, number};
@@ -42,6 +43,7 @@ pub(super) struct Tally {
     pub unit: Unit,
     unit_follows: bool,
     decimals: usize,
+    pub lookalikes: Lookalikes,
     /// The first value with each clue.
     pub clues: Vec<(Clue, Witness)>,
     /// The first date with a two-digit year, and its line.
@@ -111,7 +113,9 @@ impl Tally {
     pub fn observe(&mut self, value: Sighting, set: Spelling, point_is_likely: bool, out: &mut String) {
         self.filled = true;
         let text = value.text;
-        let kind = if let Some((_, decimals)) = number::plain(text).filter(|&(_, decimals)| decimals != 3) {
+        let plain = number::plain(text);
+        let kind = if let Some((_, decimals)) = plain.filter(|&(_, decimals)| decimals != 3) {
+            self.lookalikes.observe(text, plain);
             let kind = if decimals == 0 { Kind::Integer } else { Kind::Number };
             if decimals > 0 {
                 self.note(Clue::Shows(Habit::Decimal(DecimalMark::Point)), value);
@@ -124,6 +128,7 @@ impl Tally {
             if number.doubt == Doubt::Always || !number::fits_a_float(out) {
                 Kind::Text
             } else {
+                self.lookalikes.observe(text, plain);
                 self.note(clue, value);
                 // The decimals of 1.234 are not known until the mark is.
                 let decimals = if matches!(clue, Clue::Ambiguous(_)) { 0 } else { number.decimals };
@@ -156,6 +161,8 @@ impl Tally {
         } else if text.matches(':').count() != 1 && date::read_duration(text, out).is_some() {
             // With one colon, 45:10 could be hours or minutes.
             Kind::Duration
+        } else if super::plain::guarded(text).is_some() {
+            Kind::Text
         } else if is_placeholder(text) {
             return Kind::Empty;
         } else {

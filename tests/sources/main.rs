@@ -16,3 +16,4 @@ mod round_trip;
 mod sqlite;
 mod table;
 mod untidy;
+mod values;

@@ -86,6 +86,10 @@ fn agrees(theirs: &Data, (kind, text): &(Kind, String)) -> bool {
         // calamine gives some errors of .ods as text, and trims text that is not marked `xml:space`.
         (Data::String(string), Kind::Text | Kind::Error) => string == text || string == text.trim_ascii(),
         (Data::Float(number), Kind::Integer | Kind::Number) => text.parse() == Ok(*number),
+        // A number that its format pads with zeros is a code.
+        (Data::Float(number), Kind::Text) => {
+            text.replace(|c: char| !c.is_ascii_digit(), "").parse() == Ok(*number)
+        }
         (Data::Int(_), Kind::Integer) | (Data::Bool(_), Kind::Boolean) | (Data::Error(_), Kind::Error) => {
             theirs.to_string() == *text
         }
@@ -262,4 +266,32 @@ fn calamine_lacks_what_our_own_readers_give() {
     }
     let names = open("sheetjs_named_ranges_2011.xls").defined_names().to_vec();
     assert!(names.contains(&("col2_".to_owned(), "empty rgce".to_owned())), "{names:?}");
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn an_encrypted_xls_may_be_padded_or_protected_from_writing() {
+    use std::io::{Cursor, Read, Write};
+    let pad = |stream: &mut Vec<u8>| stream.resize(stream.len() + 4099, 0);
+    // The record takes the last four bytes of the first, so that no other moves.
+    let protect = |stream: &mut Vec<u8>| {
+        stream[2] = 12;
+        stream[16..20].copy_from_slice(&[0x86, 0, 0, 0]);
+    };
+    for (name, password, first_cell) in ENCRYPTED.into_iter().filter(|(name, ..)| name.ends_with(".xls")) {
+        for change in [pad, protect] {
+            let mut file =
+                cfb::CompoundFile::open(Cursor::new(std::fs::read(corpus(name)).unwrap())).unwrap();
+            let mut stream = Vec::new();
+            file.open_stream("Workbook").unwrap().read_to_end(&mut stream).unwrap();
+            change(&mut stream);
+            file.create_stream("Workbook").unwrap().write_all(&stream).unwrap();
+            let sandbox = Sandbox::default();
+            sandbox.write("in.xls", file.into_inner().into_inner());
+            let mut command =
+                sandbox.command(&["convert", "in.xls", "-", "--set", "link.password_env=PASSWORD"]);
+            let outcome = crate::Outcome::from(command.env("PASSWORD", password).output().unwrap()).ok();
+            assert!(outcome.stdout.starts_with(first_cell), "{name}: {}", outcome.stdout);
+        }
+    }
 }

@@ -14,7 +14,9 @@ mod make;
 mod ranges;
 mod tables;
 mod takes;
+mod values;
 mod xlsb;
+mod xml2003;
 
 use common::{Outcome, Sandbox};
 

@@ -8,7 +8,8 @@ use encoding_rs::{Decoder, DecoderResult};
 
 use crate::diagnostic::{Error, Place, Result};
 use crate::parallel::Cancel;
-use crate::source::encoding::Encoding;
+use crate::source::encoding::{Encoding, declared};
+use crate::source::open::SNIFFED;
 
 /// The bytes asked for at a time, which is about the size of a piece.
 const READ: usize = 192 << 10;
@@ -43,6 +44,22 @@ struct Counted(Box<dyn Read + Send>, Arc<AtomicU64>);
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).inspect(|&length| _ = self.1.fetch_add(length as u64, Ordering::Relaxed))
+    }
+}
+
+/// A text as a stream.
+pub struct Utf8 {
+    text: Text,
+    unread: io::Cursor<String>,
+}
+
+impl Read for Utf8 {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.unread.fill_buf()?.is_empty() && !self.text.ended {
+            self.text.fill().map_err(io::Error::other)?;
+            self.unread = io::Cursor::new(self.text.take(self.text.settled().len()));
+        }
+        self.unread.read(buffer)
     }
 }
 
@@ -91,6 +108,27 @@ impl Text {
             label,
             cancel,
         })
+    }
+
+    /// The same for HTML or XML, which may declare its own encoding.
+    pub fn of_markup(
+        mut bytes: Box<dyn Read + Send>,
+        label: String,
+        encoding: Option<&str>,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        let mut start = Vec::new();
+        (&mut bytes)
+            .take(SNIFFED)
+            .read_to_end(&mut start)
+            .map_err(|error| Error::io("read", &label, &error))?;
+        let declared = declared(&start);
+        Text::new(Box::new(io::Cursor::new(start).chain(bytes)), label, encoding.or(declared), cancel)
+    }
+
+    /// All of it as UTF-8.
+    pub fn into_reader(self) -> Utf8 {
+        Utf8 { text: self, unread: io::Cursor::default() }
     }
 
     /// What has been read and not taken.

@@ -40,6 +40,8 @@ pub struct Cursor {
     progress: f64,
     hidden_rows: Spans,
     formulas: BTreeMap<CellRef, String>,
+    /// The styles of empty cells that have a look.
+    blanks: BTreeMap<CellRef, u16>,
     /// The sheet's merged cells from the top, how many have been reached, and those not yet left.
     merges: Vec<Area>,
     reached: usize,
@@ -64,6 +66,7 @@ impl Cursor {
             progress: 0.0,
             hidden_rows: Spans::default(),
             formulas: BTreeMap::new(),
+            blanks: BTreeMap::new(),
             merges,
             reached: 0,
             active: Vec::new(),
@@ -119,7 +122,7 @@ impl Cursor {
 
     /// Goes to the first line in `row` or below.
     pub fn seek(&mut self, row: u32) -> Result<()> {
-        if row < self.behind && self.has_top && !self.follow.formulas {
+        if row < self.behind && self.has_top && !self.follow.formulas && !self.styles().has_looks() {
             (self.at, self.behind, self.reached, self.active) = ((0, 0), 0, 0, Vec::new());
         } else if row < self.behind {
             *self = Cursor::open(&self.workbook, self.sheet, self.follow.clone())?;
@@ -157,6 +160,9 @@ impl Cursor {
         while self.formulas.first_key_value().is_some_and(|(at, _)| at.row < row) {
             self.formulas.pop_first();
         }
+        while self.blanks.first_key_value().is_some_and(|(at, _)| at.row < row) {
+            self.blanks.pop_first();
+        }
     }
 
     /// The merged cells that have a value and reach the rows at hand.
@@ -175,6 +181,24 @@ impl Cursor {
     pub fn value(&self, at: CellRef) -> Cell<'_> {
         let own = self.line().filter(|line| line.row == at.row).map(|line| line.cell(at.column));
         own.filter(|cell| *cell != Cell::EMPTY).unwrap_or_else(|| self.merged_value(at))
+    }
+
+    /// The same, where a code is its number.
+    pub fn stored(&self, at: CellRef) -> Cell<'_> {
+        let own = self.line().filter(|line| line.row == at.row).and_then(|line| line.stored(at.column));
+        own.unwrap_or_else(|| self.merged_value(at))
+    }
+
+    /// The style of such a cell, or of an empty one that has a look.
+    pub fn style(&self, at: CellRef) -> u16 {
+        let own = self.line().filter(|line| line.row == at.row).map_or(0, |line| line.style(at.column));
+        self.blanks.get(&at).copied().unwrap_or(own)
+    }
+
+    /// What such a cell shows.
+    pub fn shown(&self, at: CellRef) -> String {
+        let stored = self.workbook.book().shown(self.sheet, at).map(str::to_owned);
+        stored.unwrap_or_else(|| self.styles().text(self.value(at), self.style(at)))
     }
 
     pub fn formula(&self, at: CellRef) -> Option<&str> {
@@ -196,6 +220,7 @@ impl Cursor {
         let Some(mut piece) = self.cells.pieces.next().transpose()? else { return Ok(false) };
         self.hidden_rows.extend(&piece.hidden);
         self.formulas.extend(std::mem::take(&mut piece.formulas));
+        self.blanks.extend(std::mem::take(&mut piece.blanks));
         self.progress = piece.progress;
         if piece.len() == 0 {
             return Ok(true);

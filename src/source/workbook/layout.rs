@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::Reading;
 use crate::range::{Area, Block, CellRef};
 use crate::source::labels::{doubtful_header, is_like_a_record};
-use crate::source::{Request, unique_names};
+use crate::source::{Request, Spelling, unique_names};
 use crate::table::{Column, name_key};
 use crate::text::quoted;
 
@@ -97,6 +97,9 @@ impl Layout {
         });
         let mixed = |(name, &(offset, _)): (&String, _)| sample.mixed_units(offset, name, cursor.styles());
         let mixed: Vec<Option<Warning>> = names.iter().zip(&places).map(mixed).collect();
+        let as_text =
+            |(name, &(offset, _)): (&String, _)| sample.stored_as_text(offset, name, Spelling::of(link));
+        let as_text: Vec<Warning> = names.iter().zip(&places).filter_map(as_text).collect();
         let columns = names.into_iter().zip(&places).map(column).collect();
         Ok(Layout {
             sheet: pick.sheet,
@@ -105,7 +108,12 @@ impl Layout {
             offsets: places.iter().map(|&(offset, _)| offset).collect(),
             found,
             mixes_units: mixed.iter().map(Option::is_some).collect(),
-            warnings: warning.into_iter().chain(doubt).chain(mixed.into_iter().flatten()).collect(),
+            warnings: warning
+                .into_iter()
+                .chain(doubt)
+                .chain(mixed.into_iter().flatten())
+                .chain(as_text)
+                .collect(),
         })
     }
 }

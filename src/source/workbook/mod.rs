@@ -58,7 +58,7 @@ struct Shared {
 impl Workbook {
     /// Opens a file with the link's password.
     pub fn open(entry: &Entry, link: &Reading) -> Result<Workbook> {
-        let book = formats::open(entry.file()?, link);
+        let book = formats::open(entry.file()?, &entry.label, link);
         let book = book.map_err(|error| error.at(Place::file(&entry.label)))?;
         let mut sheets_by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, sheet) in book.sheets().iter().enumerate() {

@@ -21,6 +21,8 @@ pub struct Reader {
     is_glance: bool,
     follow: Follow,
     wanted: Vec<Wanted>,
+    /// The entries for which a column gives the numbers of its codes.
+    stored: Vec<Wanted>,
     cell_labels: Vec<CellLabel>,
     table: Table,
     columns: Vec<Column>,
@@ -45,6 +47,7 @@ impl Reader {
             follow: Follow { formulas, merges, cancel: request.cancel.clone() },
             cell_labels: labelled::of_fixed_cells(workbook, &picks, &wanted, request)?,
             wanted,
+            stored: Vec::new(),
             table: Table::default(),
             columns: Vec::new(),
             detected: Vec::new(),
@@ -66,6 +69,9 @@ impl Reader {
         for layout in &reader.waiting {
             listed.check(&layout.columns).map_err(|error| error.at(workbook.place(Some(layout.sheet))))?;
         }
+        let (stored, apart) = takes::of_stored_numbers(request.link(), &reader.columns)?;
+        reader.stored = stored;
+        reader.wanted.extend(apart);
         reader.start_next(cursor)?;
         Ok(reader)
     }
@@ -139,7 +145,10 @@ impl Reader {
         let places = self.table.places(&[layout.columns.as_slice(), &metadata].concat());
         let origin =
             Origin { sheet: Some(workbook.sheets()[sheet].name.clone()), ..Origin::of(&workbook.0.entry) };
-        self.current = Some((sheet, Records::new(layout, cursor, supplies, origin, self.is_glance), places));
+        let stored = self.stored.iter().filter_map(|one| one.position(&layout.columns)).collect();
+        let mut records = Records::new(layout, cursor, supplies, origin, self.is_glance);
+        records.stored = stored;
+        self.current = Some((sheet, records, places));
         Ok(())
     }
 }

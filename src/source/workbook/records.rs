@@ -10,8 +10,8 @@ use super::walk::{Stop, Walk};
 use crate::diagnostic::{Code, Result, Warning};
 use crate::range::CellRef;
 use crate::source::labels::Totals;
-use crate::source::{Batch, Concern, Fault, Origin, Remark};
-use crate::table::{Cell, Kind, Rows};
+use crate::source::{Batch, Fault, Origin, Remark};
+use crate::table::{Cell, Rows};
 use crate::text::quoted;
 
 const BATCH_BYTES: usize = 256 << 10;
@@ -20,6 +20,8 @@ const BATCH_BYTES: usize = 256 << 10;
 pub struct Records {
     pub cursor: Cursor,
     pub supplies: Supplies,
+    /// The columns that give the numbers of their codes.
+    pub stored: Vec<usize>,
     offsets: Vec<u32>,
     mixes_units: Vec<bool>,
     block: Option<Walk>,
@@ -43,6 +45,7 @@ impl Records {
         Records {
             cursor,
             supplies,
+            stored: Vec::new(),
             offsets,
             mixes_units: layout.mixes_units,
             block: None,
@@ -125,11 +128,11 @@ impl Records {
         {
             fill_up_to(batch, &mut slot, column);
             if letters.get(slot) == Some(&column) {
-                let concern = match cell.kind {
-                    Kind::Error => Some(Concern::ErrorCell),
-                    Kind::Empty => Some(Concern::NoResult),
-                    _ => line.filter(|line| line.is_doubtful(column)).map(|_| Concern::Uncalculated),
-                };
+                let remarkable = line.filter(|line| line.remarkable);
+                let concern = remarkable.and_then(|line| line.concern(column, cell));
+                let number =
+                    remarkable.filter(|_| self.stored.contains(&slot)).and_then(|line| line.stored(column));
+                let cell = number.unwrap_or(cell);
                 let row = batch.rows.len();
                 batch.remarks.extend(concern.map(|concern| Remark { row, column: slot, concern }));
                 match line.filter(|_| self.mixes_units[slot] && cell.kind.is_numeric()) {
@@ -152,7 +155,9 @@ impl Records {
     }
 
     fn push_metadata(&self, batch: &mut Batch, row: u32, left: u32) {
-        for (index, cell) in self.supplies.cells(row, left, &self.cursor).enumerate() {
+        let mut scratch = String::new();
+        for index in 0..self.supplies.supplies.len() {
+            let cell = self.supplies.cell(index, row, left, &self.cursor, &mut scratch);
             if cell.text == UNREADABLE_FORMULA {
                 batch.faults.push(Fault {
                     row: Some(batch.rows.len()),

@@ -6,11 +6,13 @@ use super::cursor::Cursor;
 use super::formats::{Line, Styles};
 use super::walk::Walk;
 use crate::diagnostic::{Code, Place, Result, Warning};
-use crate::table::{Column, Kind};
-use crate::text::listed;
-use crate::typing::are_several_currencies;
+use crate::table::{Cell, Column, Kind};
+use crate::text::{listed, quoted};
+use crate::typing::{Role, Spelling, Survey, are_several_currencies, is_typed};
 
 const ROWS: usize = 200;
+/// No number or date is spelt with more characters.
+const LONGEST_VALUE: usize = 64;
 /// A sheet up to this size is read through twice rather than risk missing a column.
 const CHEAP_PASS: u64 = 32 << 20;
 
@@ -27,6 +29,8 @@ struct Tally {
     kinds: Vec<(Kind, usize)>,
     /// The styles of its numbers, with how many have each.
     number_styles: Vec<(u16, u64)>,
+    /// Its first texts, with their rows from 1.
+    texts: Vec<(u64, String)>,
 }
 
 impl Tally {
@@ -105,9 +109,13 @@ impl Sample {
                 .for_each(|column| _ = self.tally(column - left));
         }
         for ((column, cell), style) in
-            line.cells().zip(line.styles()).filter(|((column, _), _)| walk.wants(*column, cursor))
+            line.stored_cells().zip(line.styles()).filter(|((column, _), _)| walk.wants(*column, cursor))
         {
-            let Tally { kinds, number_styles } = self.tally(column - left);
+            let Tally { kinds, number_styles, texts } = self.tally(column - left);
+            if cell.kind == Kind::Text && texts.len() < ROWS {
+                texts.push((u64::from(line.row) + 1, cell.text.chars().take(LONGEST_VALUE).collect()));
+            }
+            let cell = cell.spelt.map_or(cell, |code| Cell::new(Kind::Text, code));
             match kinds.iter_mut().find(|(kind, _)| *kind == cell.kind) {
                 Some((_, count)) => *count += 1,
                 None => kinds.push((cell.kind, 1)),
@@ -151,9 +159,32 @@ impl Sample {
         })
     }
 
+    /// The warning for a column whose texts all read as numbers, or all as dates or times.
+    pub fn stored_as_text(&self, offset: u32, name: &str, spelling: Spelling) -> Option<Warning> {
+        let texts = &self.columns.get(offset as usize)?.as_ref()?.texts;
+        let mut survey = Survey::new(&[Role::Inferred], spelling, false);
+        for (row, text) in texts {
+            survey.observe(0, *row, text);
+        }
+        let kind = match survey.kind(0) {
+            Kind::Integer | Kind::Number => Kind::Number,
+            kind @ (Kind::Date | Kind::DateTime | Kind::Time) => kind,
+            _ => return None,
+        };
+        let (row, text) = texts.iter().find(|(_, text)| is_typed(text.trim()))?;
+        let message = format!(
+            "{} is {} stored as text, and stays text; to convert the column, give it type = \"{}\"",
+            quoted(text),
+            kind.with_article(),
+            kind.name()
+        );
+        let warning = Warning::new(Code::StoredAsText, message).at(Place::default().row(*row).column(name));
+        Some(warning.settled_by("type", &[kind.name()]))
+    }
+
     /// A column's usual type, and the format that all its numbers share. It has no name yet.
     pub fn column(&self, offset: u32, styles: &Styles) -> Column {
-        let Some(Some(tally @ Tally { kinds, number_styles })) = self.columns.get(offset as usize) else {
+        let Some(Some(tally @ Tally { kinds, number_styles, .. })) = self.columns.get(offset as usize) else {
             return Column::default();
         };
         let mut families: Vec<(Kind, usize)> = Vec::new();

@@ -7,8 +7,9 @@ use super::cursor::{Cursor, Follow};
 use super::formats::{Comments, Hyperlink, Value, boolean};
 use super::labelled::{beside, ends_in_colon};
 use crate::diagnostic::{Code, Error, Result, Warning};
-use crate::job::{CellPart, ColumnPick, ColumnRef, LabelSide, Reading, Take};
+use crate::job::{CellPart, ColumnPick, ColumnRef, ColumnSpec, LabelSide, Reading, Take};
 use crate::range::{Area, CellRef};
+use crate::source::Concern;
 use crate::source::labels::says;
 use crate::table::{Cell, Column, Kind, name_key};
 use crate::text::{did_you_mean, quoted};
@@ -21,6 +22,8 @@ pub struct Wanted {
     cell: Option<(Option<String>, CellRef)>,
     label: Option<(String, LabelSide)>,
     is_optional: bool,
+    /// Whether it wants a code's number: it says `cell.value`, or declares a type of number.
+    is_stored: bool,
 }
 
 /// Where a metadata column's values come from, on one sheet.
@@ -34,25 +37,50 @@ pub enum Supply {
 
 /// The link's entries that the workbook supplies.
 pub fn wanted(link: &Reading) -> Result<Vec<Wanted>> {
-    let specs = link.columns.iter().cloned().enumerate().filter_map(|(entry, pick)| match pick {
-        ColumnPick::One(spec) if spec.is_read_from_workbook() => Some((entry, spec)),
-        _ => None,
-    });
-    specs
-        .map(|(entry, spec)| {
-            Ok(Wanted {
-                entry,
-                take: spec.taken()?,
-                cell: spec.fixed_cell()?,
-                label: spec.label.map(|label| (label, spec.side)),
-                is_optional: spec.optional,
-                column: spec.column,
-            })
-        })
-        .collect()
+    let mut wanted = Vec::new();
+    for (entry, pick) in link.columns.iter().enumerate() {
+        let ColumnPick::One(spec) = pick else { continue };
+        if spec.is_read_from_workbook() {
+            wanted.push(Wanted::of(entry, spec)?);
+        }
+    }
+    Ok(wanted)
+}
+
+/// The entries that want the stored numbers of a column that may hold codes. The first list has
+/// those that the column itself can give, and the second those whose column is also listed as it is.
+pub fn of_stored_numbers(link: &Reading, columns: &[Column]) -> Result<(Vec<Wanted>, Vec<Wanted>)> {
+    let (mut stored, mut declared, mut shown) = (Vec::new(), Vec::new(), Vec::new());
+    for (entry, pick) in link.columns.iter().enumerate() {
+        let ColumnPick::One(spec) = pick else { continue };
+        let one = Wanted::of(entry, spec)?;
+        if one.take == Take::Cell(CellPart::Value) && !one.is_fixed() && spec.lookup.is_none() {
+            match (one.is_stored, &spec.take) {
+                (false, _) => shown.extend(one.position(columns)),
+                (true, Some(_)) => stored.push(one),
+                (true, None) => declared.push(one),
+            }
+        }
+    }
+    let is_alone = |one: &Wanted| one.position(columns).is_none_or(|at| !shown.contains(&at));
+    let (mut alone, apart): (Vec<_>, Vec<_>) = stored.into_iter().partition(is_alone);
+    alone.extend(declared.into_iter().filter(is_alone));
+    Ok((alone, apart))
 }
 
 impl Wanted {
+    fn of(entry: usize, spec: &ColumnSpec) -> Result<Wanted> {
+        Ok(Wanted {
+            entry,
+            take: spec.taken()?,
+            column: spec.column.clone(),
+            cell: spec.fixed_cell()?,
+            label: spec.label.clone().map(|label| (label, spec.side)),
+            is_optional: spec.optional,
+            is_stored: spec.take.is_some() || spec.kind.is_some_and(|kind| Kind::from(kind).is_numeric()),
+        })
+    }
+
     fn is_fixed(&self) -> bool {
         self.cell.is_some() || self.label.is_some()
     }
@@ -77,7 +105,8 @@ impl Wanted {
         self.is_fixed() || !matches!(self.take, Take::Cell(_)) || self.position(columns).is_some()
     }
 
-    fn position(&self, columns: &[Column]) -> Option<usize> {
+    /// The place among `columns` of the one that it follows.
+    pub fn position(&self, columns: &[Column]) -> Option<usize> {
         match self.column.as_ref()? {
             ColumnRef::Position(position) => position.checked_sub(1).filter(|&index| index < columns.len()),
             ColumnRef::Name(name) => {
@@ -91,6 +120,7 @@ impl Wanted {
         let (kind, format) = match supply {
             Supply::Constant(value, format) => (value.cell().kind, format.clone()),
             Supply::RowHidden => (Kind::Boolean, None),
+            Supply::OfCell(CellPart::Value | CellPart::Indent, _) => (Kind::Integer, None),
             Supply::OfCell(..) => (Kind::Text, None),
         };
         let name = format!("{} ({})", self.take, self.entry + 1);
@@ -132,12 +162,31 @@ impl Notes {
     }
 
     /// One part of a cell that the cursor is at.
-    pub fn part<'a>(&'a self, part: CellPart, at: CellRef, cursor: &'a Cursor) -> Cell<'a> {
+    pub fn part<'a>(
+        &'a self,
+        part: CellPart,
+        at: CellRef,
+        cursor: &'a Cursor,
+        scratch: &'a mut String,
+    ) -> Cell<'a> {
+        let look = || cursor.styles().look(cursor.style(at));
         let link = || {
             self.links.get(&at).or_else(|| self.wide_links.iter().rfind(|(link, _)| link.area.contains(at)))
         };
         let text = match part {
-            CellPart::Value => return cursor.value(at),
+            CellPart::Value => return cursor.stored(at),
+            CellPart::Text => {
+                *scratch = cursor.shown(at);
+                Some(scratch.as_str())
+            }
+            CellPart::Fill => {
+                *scratch = look().fill.map(|colour| format!("#{colour:06X}")).unwrap_or_default();
+                Some(scratch.as_str())
+            }
+            CellPart::Indent => {
+                *scratch = look().indent.to_string();
+                return Cell::new(Kind::Integer, scratch);
+            }
             CellPart::Formula => cursor.formula(at),
             CellPart::Comment => self.comments.get(&at).map(|comment| comment.text.as_str()),
             CellPart::CommentAuthor => self.comments.get(&at).map(|comment| comment.author.as_str()),
@@ -205,13 +254,22 @@ impl Supplies {
         })
     }
 
-    /// The metadata cells of a row whose block starts at `left`.
-    pub fn cells<'a>(&'a self, row: u32, left: u32, cursor: &'a Cursor) -> impl Iterator<Item = Cell<'a>> {
-        self.supplies.iter().map(move |supply| match supply {
+    /// One metadata cell of a row whose block starts at `left`.
+    pub fn cell<'a>(
+        &'a self,
+        index: usize,
+        row: u32,
+        left: u32,
+        cursor: &'a Cursor,
+        scratch: &'a mut String,
+    ) -> Cell<'a> {
+        match &self.supplies[index] {
             Supply::Constant(value, _) => value.cell(),
             Supply::RowHidden => boolean(self.sheet_is_hidden || cursor.hidden_rows().contains(row)),
-            Supply::OfCell(part, offset) => self.notes.part(*part, CellRef::new(row, left + offset), cursor),
-        })
+            Supply::OfCell(part, offset) => {
+                self.notes.part(*part, CellRef::new(row, left + offset), cursor, scratch)
+            }
+        }
     }
 }
 
@@ -317,16 +375,26 @@ impl Constants<'_> {
         if by_label.is_some() && is_next_label {
             return Ok(Supply::Constant(Value::default(), None));
         }
-        let value = notes.part(part, at, cursor);
+        let mut scratch = String::new();
+        let value = match part {
+            CellPart::Value if !wanted.is_stored => cursor.value(at),
+            part => notes.part(part, at, cursor, &mut scratch),
+        };
         let line = cursor
             .line()
             .filter(|line| line.row == at.row && line.columns().any(|column| column == at.column));
-        let remark = match value.kind {
-            Kind::Empty if part == CellPart::Value && line.is_some() => {
+        let concern =
+            line.filter(|_| part == CellPart::Value).and_then(|line| line.concern(at.column, value));
+        let remark = match concern {
+            Some(Concern::NoResult) => {
                 Some((Code::NoResult, "is a formula with no saved result, and so is empty".to_owned()))
             }
-            Kind::Error => Some((Code::ErrorCell, format!("holds the error {}", value.text))),
-            _ => None,
+            Some(Concern::ErrorCell) => Some((Code::ErrorCell, format!("holds the error {}", value.text))),
+            Some(Concern::Picture) => Some((Code::Picture, "holds a picture, and so is empty".to_owned())),
+            Some(_) => {
+                Some((Code::Uncalculated, "is a formula whose saved result may be out of date".to_owned()))
+            }
+            None => None,
         };
         self.warnings.extend(remark.map(|(code, remark)| Warning::new(code, format!("{at} {remark}"))));
         let style = line

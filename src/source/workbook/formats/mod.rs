@@ -1,22 +1,26 @@
-//! The five workbook formats behind one trait. Nothing is read until it is asked for, except that
-//! `.xls` and `.ods` files are loaded whole.
+//! The six workbook formats behind one trait. Nothing is read until it is asked for, except that
+//! `.xls`, `.ods` and XML files are loaded whole.
 
 mod binary;
 mod container;
 mod formula;
+mod loaded;
+mod looks;
 mod numbers;
 mod ods;
 mod office;
 mod page;
 mod piece;
 mod strings;
+mod styles;
 mod xls;
 mod xlsb;
 mod xlsx;
+mod xml2003;
 
 pub use container::open;
-pub use numbers::Styles;
 pub use piece::{Line, Piece, Spans};
+pub use styles::Styles;
 
 use std::collections::HashMap;
 
@@ -51,8 +55,13 @@ pub trait Book: Send + Sync {
     /// Its document properties.
     fn properties(&self) -> Result<Properties>;
 
-    /// The number formats of its styles.
+    /// Its cells' styles.
     fn styles(&self) -> &Styles;
+
+    /// What a cell shows, in a format that stores that.
+    fn shown(&self, _sheet: usize, _at: CellRef) -> Option<&str> {
+        None
+    }
 }
 
 /// A tab of a workbook.

@@ -1,96 +1,45 @@
-//! What a stored number is: its format makes it a date, a time or a duration, or leaves it a number.
+//! Stored numbers, dates and times in their canonical spellings.
 
-use std::collections::HashMap;
-
-use crate::table::number_format::{self, Shown};
+use crate::table::number_format::Shown;
 use crate::table::temporal::{self, EXCEL_UNIX_EPOCH, START_OF_1904};
 use crate::table::{Cell, Kind};
 
 const DAY_MILLIS: i64 = 86_400_000;
 const MILLI: i64 = 1_000_000;
 
-/// The number formats of a workbook's styles.
-#[derive(Debug, Default)]
-pub struct Styles {
-    /// Each style's format.
-    formats: Vec<(u16, Shown)>,
-    codes: HashMap<u16, String>,
-    /// The currency or other unit of those that have one.
-    units: HashMap<u16, String>,
-    from_1904: bool,
+/// Spells a number that is shown as a date, a time or a duration. Gives `None` for one that is no
+/// real date: negative, 29 February 1900, or after 9999.
+pub fn push_serial(serial: f64, shown: Shown, from_1904: bool, out: &mut String) -> Option<Kind> {
+    if serial.is_nan() || serial.abs() > 1e8 {
+        return None;
+    }
+    // Excel shows nothing finer than a millisecond; below that is rounding noise.
+    let millis = (serial * DAY_MILLIS as f64).round() as i64;
+    if shown == Shown::Elapsed {
+        return push_elapsed(millis, out);
+    }
+    let day = match millis / DAY_MILLIS {
+        _ if serial < 0.0 => return None,
+        0 => return push_time(millis, out),
+        day if from_1904 => day + START_OF_1904,
+        day @ 1..60 => day + 1,
+        60 => return None,
+        day => day,
+    };
+    push_moment(day - EXCEL_UNIX_EPOCH, millis % DAY_MILLIS, shown, out)
 }
 
-impl Styles {
-    /// `formats` has each style's format number, and `codes` the formats that the workbook defines.
-    pub fn new(formats: &[u16], codes: HashMap<u16, String>, from_1904: bool) -> Self {
-        let defined: HashMap<u16, Shown> = codes.iter().map(|(&id, code)| (id, Shown::by(code))).collect();
-        let shown = |id| defined.get(&id).copied().unwrap_or_else(|| Shown::by_built_in(id.into()));
-        let of_numbers = codes.iter().filter(|(id, _)| defined[id] == Shown::Number);
-        let units = of_numbers.filter_map(|(&id, code)| Some((id, number_format::unit(code)?))).collect();
-        Styles { formats: formats.iter().map(|&id| (id, shown(id))).collect(), codes, units, from_1904 }
-    }
-
-    #[inline]
-    pub fn shown(&self, style: u16) -> Shown {
-        self.formats.get(usize::from(style)).map_or(Shown::Number, |&(_, shown)| shown)
-    }
-
-    /// The currency or other unit that a style shows numbers in.
-    pub fn unit(&self, style: u16) -> Option<&str> {
-        self.units.get(&self.formats.get(usize::from(style))?.0).map(String::as_str)
-    }
-
-    /// Whether the workbook has any unit but this one.
-    pub fn has_other_unit(&self, unit: &str) -> bool {
-        self.units.values().any(|other| other != unit)
-    }
-
-    /// The format of a style that shows plain numbers, unless it is General, Text or none of Excel's.
-    pub fn number_format(&self, style: u16) -> Option<&str> {
-        let &(id, Shown::Number) = self.formats.get(usize::from(style))? else { return None };
-        let code = self.codes.get(&id).map(String::as_str).or(match id {
-            1 => Some("0"),
-            2 => Some("0.00"),
-            3 => Some("#,##0"),
-            4 => Some("#,##0.00"),
-            9 => Some("0%"),
-            10 => Some("0.00%"),
-            11 => Some("0.00E+00"),
-            _ => None,
-        })?;
-        (code.contains(['0', '#']) && number_format::for_a_file(code).is_ok()).then_some(code)
-    }
-
-    /// A stored number as its style shows it.
-    #[inline]
-    pub fn cell<'a>(&self, number: f64, style: u16, scratch: &'a mut String) -> Cell<'a> {
-        scratch.clear();
-        match self.push_serial(number, self.shown(style), scratch) {
-            Some(kind) => Cell::new(kind, scratch),
-            None => from_float(number, scratch),
-        }
-    }
-
-    /// Gives `None` for a serial that is no real date: negative, 29 February 1900, or after 9999.
-    fn push_serial(&self, serial: f64, shown: Shown, out: &mut String) -> Option<Kind> {
-        if shown == Shown::Number || serial.is_nan() || serial.abs() > 1e8 {
-            return None;
-        }
-        // Excel shows nothing finer than a millisecond; below that is rounding noise.
-        let millis = (serial * DAY_MILLIS as f64).round() as i64;
-        if shown == Shown::Elapsed {
-            return push_elapsed(millis, out);
-        }
-        let day = match millis / DAY_MILLIS {
-            _ if serial < 0.0 => return None,
-            0 => return push_time(millis, out),
-            day if self.from_1904 => day + START_OF_1904,
-            day @ 1..60 => day + 1,
-            60 => return None,
-            day => day,
-        };
-        push_moment(day - EXCEL_UNIX_EPOCH, millis % DAY_MILLIS, shown, out)
-    }
+/// The number that a value is stored as, with dates counted from 1900.
+pub fn serial(cell: Cell) -> Option<f64> {
+    let (days, nanos): (_, i128) = match cell.kind {
+        Kind::Date => (Some(temporal::days(cell.text)?), 0),
+        Kind::DateTime => temporal::datetime(cell.text).map(|(days, nanos, _)| (Some(days), nanos.into()))?,
+        Kind::Time => (None, temporal::clock(cell.text)?.0.into()),
+        Kind::Duration => (None, temporal::duration(cell.text)?),
+        kind => return cell.text.parse().ok().filter(|_| kind.is_numeric()),
+    };
+    let day = days.map_or(0, |days| days + EXCEL_UNIX_EPOCH);
+    Some((day - i64::from((1..=60).contains(&day))) as f64 + nanos as f64 / temporal::DAY as f64)
 }
 
 fn push_moment(days: i64, millis: i64, shown: Shown, out: &mut String) -> Option<Kind> {
@@ -117,7 +66,10 @@ fn push_elapsed(millis: i64, out: &mut String) -> Option<Kind> {
 /// A date, a time or a duration in ISO 8601, as strict `.xlsx` and `.ods` store them.
 pub fn from_iso<'a>(text: &str, shown: Shown, scratch: &'a mut String) -> Option<Cell<'a>> {
     scratch.clear();
-    let text = text.trim().trim_end_matches('Z');
+    let text = text.trim();
+    let clock_at = text.find(':').unwrap_or(text.len().saturating_sub(1));
+    let zone_at = text.get(clock_at..)?.find(['Z', '+', '-']).map_or(text.len(), |at| clock_at + at);
+    let (text, zone) = text.split_at(zone_at);
     let kind = if text.contains('P') {
         let days_are_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
         let length = text.parse::<jiff::Span>().ok()?.to_duration(days_are_24_hours).ok()?;
@@ -145,6 +97,10 @@ pub fn from_iso<'a>(text: &str, shown: Shown, scratch: &'a mut String) -> Option
             (Some(days), _) => push_moment(days + millis / DAY_MILLIS, millis % DAY_MILLIS, shown, scratch),
         }
     };
+    if kind == Some(Kind::DateTime) && !zone.is_empty() {
+        scratch.push_str(zone);
+        scratch.parse::<jiff::Timestamp>().ok().filter(|_| matches!(zone.len(), 1 | 6))?;
+    }
     kind.map(|kind| Cell::new(kind, scratch))
 }
 
@@ -186,32 +142,6 @@ pub fn from_float(number: f64, scratch: &mut String) -> Cell<'_> {
 mod tests {
     use super::*;
 
-    fn shown(number: f64, code: &str, from_1904: bool) -> String {
-        let styles = Styles::new(&[164], HashMap::from([(164, code.to_owned())]), from_1904);
-        styles.cell(number, 0, &mut String::new()).text.to_owned()
-    }
-
-    #[test]
-    fn serials_follow_their_format() {
-        for (number, code, text) in [
-            (45322.0, "[$-409]d\\-mmm\\-yy;@", "2024-01-31"),
-            (45322.0, "yyyy-mm-dd hh:mm", "2024-01-31T00:00:00"),
-            (45322.999999999, "dd/mm/yyyy", "2024-02-01"),
-            (0.354166666666667, "dd/mm/yyyy", "08:30:00"),
-            (1.5, "[h]:mm", "PT36H0M0S"),
-            (59.0, "d/m/yy", "1900-02-28"),
-            (60.0, "d/m/yy", "60"),
-            (-1.0, "d/m/yy", "-1"),
-            (3e6, "d/m/yy", "3000000"),
-            (2.5, "0.0 \"days\"", "2.5"),
-            (2.5, "[Red]0.0 m", "2.5"),
-            (2.0, "General", "2"),
-        ] {
-            assert_eq!(shown(number, code, false), text, "{code}");
-        }
-        assert_eq!(shown(60.0, "d/m/yy", true), "1904-03-01");
-    }
-
     #[test]
     fn stored_numbers_get_their_shortest_spelling() {
         for (stored, kind, text) in [
@@ -233,6 +163,8 @@ mod tests {
         for (stored, shown, text) in [
             ("2024-01-31T00:00:00Z", Shown::Date, "2024-01-31"),
             ("2024-01-31T08:29:59.99999999999979", Shown::Clock, "2024-01-31T08:30:00"),
+            ("2024-01-31T08:30:00Z", Shown::Clock, "2024-01-31T08:30:00Z"),
+            ("2024-01-31T08:30:00-05:00", Shown::Date, "2024-01-31T08:30:00-05:00"),
             ("1899-12-30T08:30:00", Shown::Clock, "08:30:00"),
             ("1900-01-01T12:00:00", Shown::Elapsed, "PT36H0M0S"),
             ("PT08H30M00S", Shown::Number, "08:30:00"),

@@ -2,8 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::Styles;
+use super::looks::Look;
 use crate::diagnostic::{Error, Result};
 use crate::range::{Area, CellRef};
+use crate::source::Concern;
 use crate::table::{Cell, Kind, Rows};
 
 /// A piece this heavy takes no further row.
@@ -18,8 +21,10 @@ pub struct Piece {
     spots: Vec<(u16, u16)>,
     heads: Vec<Head>,
     disordered: bool,
-    /// The formulas whose result may only stand in for one, in order.
-    doubtful: Vec<CellRef>,
+    /// The cells that users should hear about for a reason that their values do not show, in order.
+    concerns: Vec<(CellRef, Concern)>,
+    /// The empty cells that have a fill or an indent, with their styles, if those were asked for.
+    pub blanks: Vec<(CellRef, u16)>,
     /// The hidden rows, filled or not, since the piece before.
     pub hidden: Spans,
     /// The formulas, if they were asked for.
@@ -40,10 +45,10 @@ struct Head {
 pub struct Line<'a> {
     /// Its row, from 0.
     pub row: u32,
-    /// Whether it holds an error, or a formula with no result or a doubtful one.
+    /// Whether it holds a code, or a cell with a [`Line::concern`].
     pub remarkable: bool,
     spots: &'a [(u16, u16)],
-    doubtful: &'a [CellRef],
+    concerns: &'a [(CellRef, Concern)],
     values: &'a Rows,
     index: usize,
 }
@@ -71,7 +76,7 @@ impl Piece {
         if !Area::SHEET.contains(at) || self.values.weight() > MAX_ROW {
             return Err(past_limit(at));
         }
-        let remarkable = matches!(cell.kind, Kind::Empty | Kind::Error);
+        let remarkable = matches!(cell.kind, Kind::Empty | Kind::Error) || cell.spelt.is_some();
         match self.heads.last_mut() {
             Some(head) if head.row == at.row => {
                 head.remarkable |= remarkable;
@@ -91,10 +96,20 @@ impl Piece {
         Ok(())
     }
 
-    /// Notes that the cell just added is a formula whose result may only stand in for one.
-    pub(super) fn doubt(&mut self, at: CellRef) {
-        self.heads.last_mut().into_iter().for_each(|head| head.remarkable = true);
-        self.doubtful.push(at);
+    /// Notes why users should hear about the cell just added.
+    pub(super) fn remark(&mut self, at: CellRef, concern: Concern) {
+        if let Some(head) = self.heads.last_mut() {
+            head.remarkable = true;
+        }
+        self.concerns.push((at, concern));
+    }
+
+    /// Takes a cell that has only a style.
+    #[inline]
+    pub(super) fn push_blank(&mut self, at: CellRef, style: u16, styles: &Styles) {
+        if styles.look(style) != Look::default() {
+            self.blanks.push((at, style));
+        }
     }
 
     /// Ends the piece. Cells that were stored out of order are sorted, and the last of a place wins.
@@ -107,13 +122,18 @@ impl Piece {
         }
         let mut cells = std::collections::BTreeMap::new();
         for line in (0..self.len()).map(|index| self.line(index)) {
-            for ((column, cell), style) in line.cells().zip(line.styles()) {
+            for ((column, cell), style) in line.stored_cells().zip(line.styles()) {
                 cells.insert(CellRef::new(line.row, column), (style, cell));
             }
         }
         let mut sorted = Piece::default();
         cells.into_iter().try_for_each(|(at, (style, cell))| sorted.push(at, style, cell))?;
-        Piece { hidden: self.hidden, formulas: self.formulas, progress: self.progress, ..sorted }.finish()
+        let Piece { hidden, formulas, blanks, mut concerns, progress, .. } = self;
+        concerns.sort_by_key(|&(at, _)| at);
+        for head in &mut sorted.heads {
+            head.remarkable |= !concerns.is_empty();
+        }
+        Piece { hidden, formulas, blanks, concerns, progress, ..sorted }.finish()
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -122,7 +142,11 @@ impl Piece {
 
     /// Roughly the memory that it takes.
     pub fn weight(&self) -> usize {
-        self.values.weight() + 4 * self.spots.len() + 16 * self.heads.len() + 64 * self.formulas.len()
+        self.values.weight()
+            + 4 * self.spots.len()
+            + 16 * self.heads.len()
+            + 64 * self.formulas.len()
+            + 12 * self.blanks.len()
     }
 
     /// How many filled rows it has.
@@ -136,7 +160,7 @@ impl Piece {
         let Head { row, first_spot, remarkable } = self.heads[index];
         let end = self.heads.get(index + 1).map_or(self.spots.len(), |next| next.first_spot as usize);
         let spots = &self.spots[first_spot as usize..end];
-        Line { row, remarkable, spots, doubtful: &self.doubtful, values: &self.values, index }
+        Line { row, remarkable, spots, concerns: &self.concerns, values: &self.values, index }
     }
 }
 
@@ -150,10 +174,23 @@ fn past_limit(at: CellRef) -> Error {
 }
 
 impl<'a> Line<'a> {
-    /// Its filled cells with their columns, left to right.
+    /// Its filled cells with their columns, left to right. A code is the text that it shows.
     #[inline]
     pub fn cells(&self) -> impl Iterator<Item = (u32, Cell<'a>)> + use<'a> {
+        self.stored_cells()
+            .map(|(column, cell)| (column, cell.spelt.map_or(cell, |code| Cell::new(Kind::Text, code))))
+    }
+
+    /// The same, where a code is its number, spelt as it is shown.
+    #[inline]
+    pub fn stored_cells(&self) -> impl Iterator<Item = (u32, Cell<'a>)> + use<'a> {
         self.columns().zip(self.values.row(self.index))
+    }
+
+    /// The cell in a column, where a code is its number.
+    pub fn stored(&self, column: u32) -> Option<Cell<'a>> {
+        let (_, cell) = self.stored_cells().find(|&(found, _)| found == column)?;
+        Some(Cell::new(cell.kind, cell.text))
     }
 
     /// The columns of those cells.
@@ -167,9 +204,15 @@ impl<'a> Line<'a> {
         self.spots.iter().map(|&(_, style)| style)
     }
 
-    /// Whether the cell in a column is a formula whose result may only stand in for one.
-    pub fn is_doubtful(&self, column: u32) -> bool {
-        self.doubtful.binary_search(&CellRef::new(self.row, column)).is_ok()
+    /// Why users should hear about the `cell` that is in a column.
+    pub fn concern(&self, column: u32, cell: Cell) -> Option<Concern> {
+        let noted = self.concerns.binary_search_by_key(&CellRef::new(self.row, column), |&(at, _)| at);
+        match cell.kind {
+            Kind::Error => Some(Concern::ErrorCell),
+            _ if let Ok(index) = noted => Some(self.concerns[index].1),
+            Kind::Empty => Some(Concern::NoResult),
+            _ => None,
+        }
     }
 
     /// The style of the cell in a column.

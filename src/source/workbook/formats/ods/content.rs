@@ -40,9 +40,10 @@ pub struct Content {
 }
 
 impl Content {
-    pub fn new(part: Box<dyn Read + Send>) -> Content {
+    /// Without `cuts_rows`, every row stays where it is.
+    pub fn new(part: Box<dyn Read + Send>, cuts_rows: bool) -> Content {
         let (uncut, ahead, markup, runs) = Default::default();
-        Content { part: Some(part), uncut, cuts_rows: true, ahead, markup, runs, count: 0 }
+        Content { part: Some(part), uncut, cuts_rows, ahead, markup, runs, count: 0 }
     }
 
     /// The rows of the run whose element has just been read.

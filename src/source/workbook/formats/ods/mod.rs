@@ -3,26 +3,26 @@
 mod content;
 mod row;
 mod sheet;
+mod styles;
 mod text;
 
 use std::collections::HashMap;
 
+use super::loaded::Room;
 use super::{Book, Cells, Comments, Extras, Name, Properties, Sheet, Styles, Table, Value, boolean};
 use crate::diagnostic::{Error, Result};
 use crate::job::Property;
 use crate::ooxml::{Element, Package, Xml};
-use crate::range::Block;
+use crate::range::{Block, CellRef};
 use content::Content;
 use row::Row;
-use sheet::{Currencies, Loaded};
-
-/// The most memory that all sheets' cells may take.
-const MAX_LOADED: usize = 512 << 20;
+use sheet::Worksheet;
+use styles::StyleNumbers;
 
 pub struct Ods {
     package: Package,
     sheets: Vec<Sheet>,
-    loaded: Vec<Loaded>,
+    worksheets: Vec<Worksheet>,
     names: Vec<Name>,
     /// Database ranges, which are what Excel's tables are saved as, with their sheets.
     tables: Vec<(Option<String>, Table)>,
@@ -30,14 +30,16 @@ pub struct Ods {
 }
 
 impl Ods {
-    pub fn open(package: Package) -> Result<Self> {
-        let mut xml = Xml::new("content.xml", Content::new(package.read_text("content.xml")?));
-        let (sheets, loaded, names, tables, styles) = Default::default();
-        let mut book = Ods { package, sheets, loaded, names, tables, styles };
-        let mut currencies = Currencies::default();
-        let (mut styles, mut room) = (HashMap::new(), MAX_LOADED);
+    pub fn open(package: Package, with_looks: bool) -> Result<Self> {
+        let mut xml = Xml::new("content.xml", Content::new(package.read_text("content.xml")?, !with_looks));
+        let (sheets, worksheets, names, tables, styles) = Default::default();
+        let mut book = Ods { package, sheets, worksheets, names, tables, styles };
+        let (mut styles, mut room, mut numbers) = (HashMap::new(), Room::default(), StyleNumbers::default());
+        if with_looks && let Some(named) = book.find("styles.xml", "styles", |_| true)? {
+            named.children().for_each(|style| numbers.define(style));
+        }
         while let Some(element) = xml.start()? {
-            match (xml.parent(), element.name(), book.loaded.last_mut()) {
+            match (xml.parent(), element.name(), book.worksheets.last_mut()) {
                 ("body", other, _) if other != "spreadsheet" => {
                     return Err(Error::failed(
                         "this is not a workbook: it is another kind of OpenDocument file",
@@ -46,16 +48,17 @@ impl Ods {
                 (_, "style", _) if element.string("family") == "table" => {
                     drop(styles.insert(element.string("name"), xml.fill(element)?))
                 }
+                (_, "style", _) if with_looks => numbers.define(&xml.fill(element)?),
                 ("spreadsheet", "table", _) => {
                     book.add_sheet(&element, styles.get(&element.string("style-name")))
                 }
                 (_, "table-column", Some(sheet)) => sheet.add_columns(&element),
                 (_, "table-row", Some(sheet)) => {
-                    sheet.add_rows(&Row::of(&xml.fill(element)?), &mut room, &mut currencies)?
+                    sheet.add_rows(&Row::of(&xml.fill(element)?, with_looks), &mut room, &mut numbers)?
                 }
                 (_, "run", Some(sheet)) => {
                     let rows = xml.source().rows(element.number("n").unwrap_or_default())?;
-                    rows.iter().try_for_each(|row| sheet.add_rows(row, &mut room, &mut currencies))?
+                    rows.iter().try_for_each(|row| sheet.add_rows(row, &mut room, &mut numbers))?
                 }
                 (_, "named-range" | "named-expression", _) => {
                     let is_local = xml.ancestors().iter().any(|name| name == "table");
@@ -69,8 +72,8 @@ impl Ods {
                 _ => {}
             }
         }
-        book.loaded.iter_mut().try_for_each(Loaded::end_piece)?;
-        book.styles = currencies.styles();
+        book.worksheets.iter_mut().try_for_each(|sheet| sheet.loaded.end_piece())?;
+        book.styles = numbers.into_styles(with_looks);
         Ok(book)
     }
 
@@ -78,8 +81,8 @@ impl Ods {
         let properties = style.and_then(|style| style.child("table-properties"));
         let hidden = properties.is_some_and(|properties| properties.string("display") == "false");
         self.sheets.push(Sheet { name: table.string("name"), hidden, has_cells: true });
-        self.loaded
-            .push(Loaded::new(style.map(|style| style.string("master-page-name")).unwrap_or_default()));
+        self.worksheets
+            .push(Worksheet::new(style.map(|style| style.string("master-page-name")).unwrap_or_default()));
     }
 
     fn add_table(&mut self, range: &Element) {
@@ -131,19 +134,19 @@ impl Book for Ods {
     }
 
     fn cells(&self, sheet: usize, _formulas: bool) -> Result<Cells> {
-        Ok(self.loaded[sheet].cells())
+        Ok(self.worksheets[sheet].loaded.cells())
     }
 
     fn extras(&self, sheet: usize) -> Result<Extras> {
-        let Loaded { extras, page_style, .. } = &self.loaded[sheet];
+        let Worksheet { loaded, page_style, .. } = &self.worksheets[sheet];
         let page = self.find("styles.xml", "master-page", |page| page.string("name") == *page_style)?;
         let sections =
             |name| page.as_ref().and_then(|page| page.child(name)).map(text::sections).unwrap_or_default();
-        Ok(Extras { header: sections("header"), footer: sections("footer"), ..extras.clone() })
+        Ok(Extras { header: sections("header"), footer: sections("footer"), ..loaded.extras.clone() })
     }
 
     fn comments(&self, sheet: usize) -> Result<Comments> {
-        Ok(self.loaded[sheet].comments.clone())
+        Ok(self.worksheets[sheet].loaded.comments.clone())
     }
 
     fn properties(&self) -> Result<Properties> {
@@ -176,6 +179,10 @@ impl Book for Ods {
 
     fn styles(&self) -> &Styles {
         &self.styles
+    }
+
+    fn shown(&self, sheet: usize, at: CellRef) -> Option<&str> {
+        self.worksheets[sheet].shown.get(&at).map(String::as_str)
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Row {
     /// The cells that hold something.
     pub cells: Vec<Filled>,
     next_column: u32,
+    with_looks: bool,
 }
 
 /// A cell, and how many times it is repeated across.
@@ -38,6 +39,11 @@ pub struct Rare {
     pub formula: String,
     pub comment: Option<Comment>,
     pub link: Option<Hyperlink>,
+    /// What it shows, if it is a code or if looks are wanted.
+    pub shown: Option<String>,
+    pub is_code: bool,
+    /// The name of its style, if looks are wanted.
+    pub style: String,
 }
 
 /// What is inside a cell's tags.
@@ -62,6 +68,7 @@ struct Stated<'a> {
     string: Cow<'a, str>,
     currency: Cow<'a, str>,
     formula: Cow<'a, str>,
+    style: Cow<'a, str>,
     /// Each of these is one less than its attribute.
     more_rows: u32,
     more_columns: u32,
@@ -85,6 +92,7 @@ impl<'a> Stated<'a> {
                 "string-value" => stated.string = value,
                 "currency" if value.len() <= 3 => stated.currency = value,
                 "formula" => stated.formula = value,
+                "style-name" => stated.style = value,
                 "number-rows-repeated" => stated.more_rows = more(&value),
                 "number-columns-repeated" => stated.more_columns = more(&value),
                 "number-rows-spanned" => stated.reach.0 = more(&value),
@@ -123,7 +131,7 @@ impl<'a> Stated<'a> {
 impl Row {
     fn new(tag: &BytesStart) -> Row {
         let Stated { more_rows, is_hidden, .. } = Stated::of(tag);
-        Row { repeats: more_rows + 1, is_hidden, cells: Vec::new(), next_column: 0 }
+        Row { repeats: more_rows + 1, is_hidden, cells: Vec::new(), next_column: 0, with_looks: false }
     }
 
     fn add(&mut self, tag: &BytesStart, Inside { text, comment, link }: Inside) {
@@ -132,10 +140,15 @@ impl Row {
         self.next_column = column.saturating_add(count);
         let formula = stated.formula.split_once('=').map_or("", |(_, formula)| formula);
         let value = stated.value(text.as_deref(), !formula.is_empty());
-        let is_plain = reach == (0, 0) && formula.is_empty() && comment.is_none() && link.is_none();
+        let is_code = value.as_ref().zip(text.as_deref()).is_some_and(|(value, shown)| is_code(value, shown));
+        let keeps_shown = is_code || self.with_looks;
+        let is_plain =
+            reach == (0, 0) && formula.is_empty() && comment.is_none() && link.is_none() && !keeps_shown;
         let rare = (!is_plain || value.is_some() && !stated.currency.is_empty()).then(|| {
             let (currency, formula) = (stated.currency.to_string(), formula.to_owned());
-            Box::new(Rare { reach, currency, formula, comment, link })
+            let shown = text.filter(|_| keeps_shown).map(Cow::into_owned);
+            let style = if self.with_looks { stated.style.to_string() } else { String::new() };
+            Box::new(Rare { reach, currency, formula, comment, link, shown, is_code, style })
         });
         if value.is_some() || rare.is_some() {
             self.cells.push(Filled { column, count, value, rare });
@@ -143,8 +156,8 @@ impl Row {
     }
 
     /// A row that has been read whole.
-    pub fn of(element: &Element) -> Row {
-        let mut row = Row::new(element.tag());
+    pub fn of(element: &Element, with_looks: bool) -> Row {
+        let mut row = Row { with_looks, ..Row::new(element.tag()) };
         for cell in element.children().filter(|child| child.name().ends_with("table-cell")) {
             let comment = cell.child("annotation").map(|note| Comment {
                 author: note.child("creator").map(Element::text).unwrap_or_default(),
@@ -166,7 +179,7 @@ impl Row {
                 None => {
                     let mut reader = Xml::new("content.xml", rest.as_bytes());
                     let Some(row) = reader.find(&["table-row"])? else { break };
-                    (Row::of(&row), &rest[reader.position()..])
+                    (Row::of(&row, false), &rest[reader.position()..])
                 }
             };
             rows.push(row);
@@ -196,6 +209,17 @@ impl Row {
         }
         Some((row, rest.strip_prefix("</table:table-row>")?))
     }
+}
+
+/// Whether a whole number is shown as a code: padded with zeros, or with dashes among its digits.
+#[inline]
+fn is_code(value: &Value, shown: &str) -> bool {
+    value.kind == Kind::Integer
+        && shown.len() > value.text.len()
+        && shown.starts_with(|c: char| c.is_ascii_digit())
+        && shown.ends_with(|c: char| c.is_ascii_digit())
+        && shown.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+        && shown.replace('-', "").trim_start_matches('0') == value.text.trim_start_matches('0')
 }
 
 /// The tag called `name` that `xml` starts with, whether it closes itself, and what follows it.

@@ -1,17 +1,19 @@
 //! The cells of an `.xls` sheet.
 
+use std::collections::HashSet;
 use std::iter::Peekable;
 use std::sync::Arc;
 
 use super::super::binary::{Fields, error_cell};
 use super::super::formula::{Dialect, Formulas};
-use super::super::numbers::Styles;
+use super::super::styles::Styles;
 use super::super::{Cells, Outline, Piece, Spans, boolean};
 use super::Xls;
 use super::records::Record;
 use crate::diagnostic::Result;
 use crate::ooxml::damaged;
 use crate::range::CellRef;
+use crate::source::Concern;
 use crate::table::{Cell, Kind};
 
 enum Stored {
@@ -20,6 +22,7 @@ enum Stored {
     Text(Box<str>),
     Boolean(bool),
     Error(u8),
+    Blank,
 }
 
 /// A sheet's cells, which the format allows in any order.
@@ -29,13 +32,16 @@ struct Gathered {
     hidden_rows: Spans,
     outline: Outline,
     /// The formula whose text result is the next `String` record.
-    awaited: Option<CellRef>,
+    awaited: Option<(CellRef, u16)>,
     formulas: Option<Formulas>,
+    keeps_blanks: bool,
+    /// The formulas of a sheet that says that it needs calculating.
+    uncalculated: Option<HashSet<CellRef>>,
 }
 
 pub fn read(book: &Xls, sheet: usize, formulas: bool) -> Result<Cells> {
     let formulas = formulas.then(|| Formulas::new(Arc::clone(&book.scope)));
-    let mut gathered = Gathered { formulas, ..Gathered::default() };
+    let mut gathered = Gathered { formulas, keeps_blanks: book.styles.has_looks(), ..Gathered::default() };
     book.records(sheet).try_for_each(|record| gathered.add(record?, book.scope.dialect))?;
     gathered.cells.sort_by_key(|&(at, ..)| at);
     let mut pieces = Pieces {
@@ -45,6 +51,7 @@ pub fn read(book: &Xls, sheet: usize, formulas: bool) -> Result<Cells> {
             gathered.hidden_rows,
             gathered.formulas.map(|formulas| formulas.found).unwrap_or_default(),
         )),
+        uncalculated: gathered.uncalculated.unwrap_or_default(),
         styles: Arc::clone(&book.styles),
         strings: Arc::clone(&book.strings),
     };
@@ -84,10 +91,20 @@ impl Gathered {
                     at.column += 1;
                 }
             }
+            // Blank, and MulBlank, which ends in its last column
+            0x0201 | 0x00BE if self.keeps_blanks => {
+                let mut at = place(fields)?;
+                while fields.0.len() >= if record.id == 0x0201 { 2 } else { 4 } {
+                    self.cells.push((at, fields.u16()?, Stored::Blank));
+                    at.column += 1;
+                }
+            }
+            // Uncalced
+            0x005E => self.uncalculated = Some(HashSet::new()),
             // String
             0x0207 => {
                 let result = Stored::Text(record.string(dialect)?.into());
-                self.cells.extend(self.awaited.take().map(|at| (at, 0, result)));
+                self.cells.extend(self.awaited.take().map(|(at, style)| (at, style, result)));
             }
             // ShrFmla, Array
             0x04BC | 0x0221 => {
@@ -107,6 +124,9 @@ impl Gathered {
         if let (0x0006, Some(formulas)) = (record.id, &mut self.formulas) {
             formulas.add_cell(at, Fields(fields.0).skip(14)?)?;
         }
+        if let (0x0006, Some(uncalculated)) = (record.id, &mut self.uncalculated) {
+            uncalculated.insert(at);
+        }
         let stored = match record.id {
             // Number, RK, LabelSst, BoolErr
             0x0203 => Stored::Number(fields.f64()?),
@@ -121,7 +141,7 @@ impl Gathered {
                 [1, _, value, _, _, _, 0xFF, 0xFF] => Stored::Boolean(value != 0),
                 [2, _, code, _, _, _, 0xFF, 0xFF] => Stored::Error(code),
                 [.., 0xFF, 0xFF] => {
-                    self.awaited = Some(at);
+                    self.awaited = Some((at, style));
                     return Ok(());
                 }
                 bytes => Stored::Number(f64::from_le_bytes(bytes)),
@@ -139,6 +159,7 @@ struct Pieces {
     cells: Peekable<std::vec::IntoIter<(CellRef, u16, Stored)>>,
     total: usize,
     first: Option<Piece>,
+    uncalculated: HashSet<CellRef>,
     styles: Arc<Styles>,
     strings: Arc<[String]>,
 }
@@ -162,8 +183,15 @@ impl Pieces {
                 Stored::Text(text) => Cell::new(Kind::Text, text),
                 Stored::Boolean(value) => boolean(*value),
                 Stored::Error(code) => error_cell(*code),
+                Stored::Blank => {
+                    piece.push_blank(at, style, &self.styles);
+                    continue;
+                }
             };
             piece.push(at, style, cell)?;
+            if self.uncalculated.contains(&at) && !cell.text.is_empty() {
+                piece.remark(at, Concern::Uncalculated);
+            }
             row = Some(at.row);
         }
         piece.progress = 1.0 - self.cells.len() as f64 / self.total.max(1) as f64;

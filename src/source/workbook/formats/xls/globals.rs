@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::super::Sheet;
 use super::super::binary::Fields;
 use super::super::formula::{Dialect, ReferredBook, Scope};
+use super::super::looks::{Look, numbered};
 use super::records::{Record, substream};
 use crate::diagnostic::Result;
 use crate::source::encoding::Encoding;
@@ -138,6 +139,36 @@ impl Globals {
         }
         Ok(())
     }
+}
+
+/// The fill and the indent of each style, from the `XF` and `Palette` records.
+pub fn looks(stream: &[u8], dialect: Dialect) -> Result<Vec<Look>> {
+    let (mut styles, mut palette) = (Vec::new(), Vec::new());
+    for record in substream(stream, 0) {
+        let Record { id, mut fields, .. } = record?;
+        match id {
+            0x00E0 if dialect == Dialect::Excel97 => {
+                let indent = fields.skip(8)?.u8()? & 0x0F;
+                let has_pattern = fields.skip(8)?.u8()? >> 2 != 0;
+                styles.push((has_pattern, fields.u8()?, indent));
+            }
+            0x00E0 => {
+                let [colour, _, pattern] = fields.skip(8)?.array()?;
+                styles.push((pattern & 0x3F != 0, colour, 0));
+            }
+            0x0092 => {
+                let colours = fields.skip(2)?.0.as_chunks().0.iter();
+                palette =
+                    colours.map(|&[red, green, blue, _]| u32::from_be_bytes([0, red, green, blue])).collect();
+            }
+            _ => {}
+        }
+    }
+    let look = |(has_pattern, colour, indent): (bool, u8, u8)| Look {
+        fill: numbered(usize::from(colour & 0x7F), &palette).filter(|_| has_pattern),
+        indent,
+    };
+    Ok(styles.into_iter().map(look).collect())
 }
 
 /// The encoding that the `CodePage` record names.

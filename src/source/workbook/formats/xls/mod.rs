@@ -6,15 +6,15 @@ mod globals;
 mod properties;
 mod records;
 
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Write};
 use std::sync::Arc;
 
+use super::container::Options;
 use super::formula::Scope;
-use super::numbers::Styles;
+use super::styles::Styles;
 use super::{Book, Cells, Comments, Extras, Name, Properties, Sheet, Table};
 use crate::diagnostic::{Error, Result};
 use crate::ooxml::damaged;
-use crate::source::encoding::Encoding;
 use globals::Globals;
 use records::{Record, substream};
 
@@ -47,21 +47,48 @@ pub fn is_encrypted(stream: &[u8]) -> bool {
     substream(stream, 0).map_while(Result::ok).any(|record| record.id == FILE_PASS)
 }
 
+/// Takes out of an encrypted file two things that Excel writes and the decryptor refuses: padding
+/// after the last record, and a `WriteProtect` record before `FilePass`. No record moves, since the
+/// cipher depends on its place.
+pub fn make_decryptable(file: &mut Vec<u8>, mut stream: Vec<u8>) -> std::io::Result<()> {
+    const WRITE_PROTECT: u16 = 0x0086;
+    /// A record that is never encrypted, and that nothing here reads.
+    const INTERFACE_HEADER: u16 = 0x00E1;
+    let (mut at, mut is_in_clear) = (0, true);
+    while let Some(&[a, b, c, d]) = stream.get(at..at + 4) {
+        let (id, end) = (u16::from_le_bytes([a, b]), at + 4 + usize::from(u16::from_le_bytes([c, d])));
+        if end > stream.len() {
+            break;
+        }
+        is_in_clear &= id != FILE_PASS;
+        if is_in_clear && id == WRITE_PROTECT {
+            stream[at..at + 2].copy_from_slice(&INTERFACE_HEADER.to_le_bytes());
+        }
+        at = end;
+    }
+    let mut compound = cfb::CompoundFile::open(Cursor::new(file))?;
+    if compound.is_stream("Workbook") {
+        compound.create_stream("Workbook")?.write_all(&stream[..at])?;
+    }
+    compound.flush()
+}
+
 impl Xls {
     /// A stream with no compound file around it, as simple exporters write.
-    pub fn bare(stream: Vec<u8>, encoding: Option<Encoding>) -> Result<Self> {
+    pub fn bare(stream: Vec<u8>, options: &Options) -> Result<Self> {
         if is_encrypted(&stream) {
             return Err(Error::failed("the workbook is encrypted in a way that cannot be read"));
         }
-        Xls::open(Vec::new(), stream, encoding)
+        Xls::open(Vec::new(), stream, options)
     }
 
-    pub fn open(file: Vec<u8>, stream: Vec<u8>, encoding: Option<Encoding>) -> Result<Self> {
+    pub fn open(file: Vec<u8>, stream: Vec<u8>, options: &Options) -> Result<Self> {
         let Globals { sheets, offsets, scope, labels, formats, codes, from_1904, strings } =
-            Globals::read(&stream, encoding)?;
+            Globals::read(&stream, options.encoding)?;
         let names =
             labels.iter().enumerate().map(|(index, tokens)| scope.defined_name(index, tokens)).collect();
-        let styles = Arc::new(Styles::new(&formats, codes, from_1904));
+        let looks = if options.with_looks { globals::looks(&stream, scope.dialect)? } else { Vec::new() };
+        let styles = Arc::new(Styles::new(&formats, codes, from_1904).with_looks(looks));
         Ok(Xls {
             file,
             stream,

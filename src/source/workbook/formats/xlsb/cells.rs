@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::super::binary::{Fields, error_cell};
 use super::super::formula::{Formulas, Scope};
-use super::super::numbers::Styles;
 use super::super::strings::Strings;
+use super::super::styles::Styles;
 use super::super::{Cells, Outline, Piece, boolean};
 use super::Xlsb;
 use super::records::Records;
 use crate::diagnostic::Result;
 use crate::ooxml::damaged;
 use crate::range::CellRef;
+use crate::source::Concern;
 use crate::table::{Cell, Kind};
 
 struct Pieces {
@@ -22,6 +23,7 @@ struct Pieces {
     piece: Option<Piece>,
     next_cell: CellRef,
     formulas: Option<Formulas>,
+    is_uncalculated: bool,
 }
 
 /// With a `scope`, formulas are read too.
@@ -50,7 +52,15 @@ pub fn read(book: &Xlsb, sheet: usize, scope: Option<Scope>) -> Result<Cells> {
     }
     let (styles, strings) = (Arc::clone(&book.styles), Arc::clone(&book.strings));
     let formulas = scope.map(|scope| Formulas::new(Arc::new(scope)));
-    let mut pieces = Pieces { formulas, records, styles, strings, piece, next_cell: CellRef::default() };
+    let mut pieces = Pieces {
+        formulas,
+        records,
+        styles,
+        strings,
+        piece,
+        next_cell: CellRef::default(),
+        is_uncalculated: book.is_uncalculated,
+    };
     Ok(Cells { outline, pieces: Box::new(std::iter::from_fn(move || pieces.next().transpose())) })
 }
 
@@ -94,7 +104,10 @@ impl Pieces {
             self.next_cell.column = column.saturating_add(1);
             // Blank, then RK, error, boolean, double, string and shared string; formulas from 8.
             let cell = match id {
-                1 => continue,
+                1 => {
+                    piece.push_blank(at, style, &self.styles);
+                    continue;
+                }
                 2 => self.styles.cell(fields.rk()?, style, &mut scratch),
                 3 | 11 => error_cell(fields.u8()?),
                 4 | 10 => boolean(fields.u8()? != 0),
@@ -106,6 +119,9 @@ impl Pieces {
                 }
             };
             piece.push(at, style, cell)?;
+            if self.is_uncalculated && (8..=11).contains(&id) && !cell.text.is_empty() {
+                piece.remark(at, Concern::Uncalculated);
+            }
             if let (8..=11, Some(formulas)) = (id, &mut self.formulas) {
                 formulas.add_cell(at, fields.skip(2)?)?;
             }

@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use super::binary::Fields;
 use super::formula::{Dialect, ReferredBook, Scope};
-use super::numbers::Styles;
+use super::looks::{self, Look};
 use super::office::Office;
 use super::strings::{Run, Strings};
+use super::styles::Styles;
 use super::{Book, Cells, Comment, Comments, Extras, Hyperlink, Name, Properties, Sheet, Table, page};
 use crate::diagnostic::Result;
 use crate::ooxml::Package;
@@ -23,17 +24,24 @@ pub struct Xlsb {
     scope: Scope,
     styles: Arc<Styles>,
     strings: Arc<Strings>,
+    is_uncalculated: bool,
 }
 
 impl Xlsb {
-    pub fn open(package: Package, main: String) -> Result<Self> {
+    pub fn open(package: Package, main: String, with_looks: bool) -> Result<Self> {
         let mut office = Office::new(package.clone(), &main)?;
         let (mut scope, mut labels, mut from_1904) =
             (Scope { dialect: Dialect::Xlsb, ..Scope::default() }, Vec::new(), false);
+        let mut is_uncalculated = false;
         Records::each(&package, [main], |id, fields| {
             match id {
                 // BrtWbProp
                 153 => from_1904 = fields.u8()? & 0x01 != 0,
+                // BrtCalcProp: calculate on opening, or not finished.
+                157 => {
+                    is_uncalculated =
+                        fields.skip(24).and_then(Fields::u8).is_ok_and(|flags| flags & 0x11 != 0)
+                }
                 // BrtBundleSh
                 156 => {
                     let (state, id, name) =
@@ -54,12 +62,13 @@ impl Xlsb {
         scope.sheets = office.sheet_names();
         let names =
             labels.iter().enumerate().map(|(index, tokens)| scope.defined_name(index, tokens)).collect();
-        let styles = Arc::new(read_styles(&office, from_1904)?);
+        let looks = if with_looks { read_looks(&office)? } else { Vec::new() };
+        let styles = Arc::new(read_styles(&office, from_1904)?.with_looks(looks));
         let records = office.part("sharedStrings").map(|part| Records::open(&package, part)).transpose()?;
         let runs = records
             .into_iter()
             .flat_map(|mut records| std::iter::from_fn(move || next_run(&mut records).transpose()));
-        Ok(Xlsb { office, names, scope, styles, strings: Arc::new(Strings::new(runs)) })
+        Ok(Xlsb { office, names, scope, styles, strings: Arc::new(Strings::new(runs)), is_uncalculated })
     }
 
     /// What formulas refer to, every sheet's tables included.
@@ -148,6 +157,38 @@ fn read_styles(office: &Office, from_1904: bool) -> Result<Styles> {
         Ok(())
     })?;
     Ok(Styles::new(&formats, codes, from_1904))
+}
+
+fn read_looks(office: &Office) -> Result<Vec<Look>> {
+    let theme = looks::theme_colours(office)?;
+    let (mut fills, mut found, mut of_cells) = (Vec::new(), Vec::new(), false);
+    Records::each(&office.package, office.part("styles"), |id, fields| {
+        match id {
+            // BrtFill
+            45 => {
+                let has_pattern = fields.u32()? != 0;
+                let [kind, index, low, high, red, green, blue, _] = fields.array()?;
+                let colour = match kind >> 1 {
+                    1 => looks::numbered(index.into(), &[]),
+                    2 => Some(u32::from_be_bytes([0, red, green, blue])),
+                    3 => theme.get(usize::from(index)).copied(),
+                    _ => None,
+                };
+                let tint = f64::from(i16::from_le_bytes([low, high])) / f64::from(i16::MAX);
+                fills.push(colour.filter(|_| has_pattern).map(|colour| looks::tinted(colour, tint)));
+            }
+            // BrtBeginCellXFs, BrtEndCellXFs
+            617 | 618 => of_cells = id == 617,
+            // BrtXF
+            47 if of_cells => {
+                let fill = fills.get(usize::from(fields.skip(6)?.u16()?)).copied().flatten();
+                found.push(Look { fill, indent: fields.skip(3)?.u8()? });
+            }
+            _ => {}
+        }
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 fn next_run(records: &mut Records) -> Result<Option<Run>> {

@@ -1,5 +1,6 @@
 //! `.xlsx` and `.xlsm` workbooks, transitional or strict.
 
+mod pictures;
 mod scan;
 mod stream;
 
@@ -7,9 +8,10 @@ use std::collections::HashMap;
 use std::io::BufReader;
 use std::sync::Arc;
 
-use super::numbers::Styles;
+use super::looks;
 use super::office::Office;
 use super::strings::Strings;
+use super::styles::Styles;
 use super::{
     Book, Cells, Comment, Comments, Extras, Hyperlink, Name, Outline, Properties, Sheet, Table, page,
 };
@@ -17,20 +19,17 @@ use crate::diagnostic::Result;
 use crate::ooxml::{Chunks, Element, Package, TablePart, WorkbookPart, Xml, unescape_excel};
 use crate::range::Block;
 
-/// The calculation engine that XlsxWriter and its relatives claim. They have none, and store 0 for a
-/// result that they were not given.
-const NO_ENGINE: &str = "124519";
-
 pub struct Xlsx {
     office: Office,
     names: Vec<Name>,
     styles: Arc<Styles>,
     strings: Arc<Strings>,
     is_uncalculated: bool,
+    pictures: Arc<[bool]>,
 }
 
 impl Xlsx {
-    pub fn open(package: Package, main: String) -> Result<Self> {
+    pub fn open(package: Package, main: String, with_looks: bool) -> Result<Self> {
         let workbook = WorkbookPart::read(&package, main)?;
         let mut office = Office::new(package, &workbook.name)?;
         for sheet in workbook.sheets() {
@@ -44,15 +43,18 @@ impl Xlsx {
                 Block::parse_list(name.formula.trim_start_matches('=')),
             ));
         }
-        let has_no_engine = |calculation: &Element| {
-            calculation.flag("fullCalcOnLoad") && calculation.string("calcId") == NO_ENGINE
+        let needs_calculating = |calculation: &Element| {
+            calculation.flag("fullCalcOnLoad")
+                || calculation.attribute("calcCompleted").is_some() && !calculation.flag("calcCompleted")
         };
-        let is_uncalculated = workbook.root.child("calcPr").is_some_and(has_no_engine);
-        let styles = Arc::new(read_styles(&office, workbook.is_1904())?);
+        let is_uncalculated = workbook.root.child("calcPr").is_some_and(needs_calculating);
+        let looks = if with_looks { looks::of_styles(&office)? } else { Vec::new() };
+        let styles = Arc::new(read_styles(&office, workbook.is_1904())?.with_looks(looks));
+        let pictures = pictures::read(&office)?.into();
         let (package, part) =
             (office.package.clone(), office.part("sharedStrings").unwrap_or("xl/sharedStrings.xml"));
         let strings = Arc::new(Strings::new(scan::shared_strings(package, part.to_owned())));
-        Ok(Xlsx { office, names, styles, strings, is_uncalculated })
+        Ok(Xlsx { office, names, styles, strings, is_uncalculated, pictures })
     }
 
     fn chunks(&self, sheet: usize) -> Result<Chunks> {
@@ -113,6 +115,7 @@ impl Book for Xlsx {
             strings: Arc::clone(&self.strings),
             formulas,
             is_uncalculated: self.is_uncalculated,
+            pictures: Arc::clone(&self.pictures),
         };
         Ok(Cells { outline, pieces: Box::new(stream::Stream::new(chunks, context)) })
     }

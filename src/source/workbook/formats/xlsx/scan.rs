@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::super::numbers::{self, Styles};
+use super::super::numbers;
 use super::super::strings::{Lookup, Run, Strings};
+use super::super::styles::Styles;
 use super::super::{Piece, boolean};
 use crate::diagnostic::Result;
 use crate::ooxml::{
@@ -12,7 +13,7 @@ use crate::ooxml::{
     unescape_excel, without_prefix,
 };
 use crate::range::CellRef;
-use crate::table::number_format::Shown;
+use crate::source::Concern;
 use crate::table::{Cell, Kind};
 
 /// What every chunk of a sheet is read with.
@@ -21,8 +22,10 @@ pub struct Context {
     pub styles: Arc<Styles>,
     pub strings: Arc<Strings>,
     pub formulas: bool,
-    /// Whether a formula's result of 0 may only stand in for one.
+    /// Whether the workbook says that its formulas need calculating.
     pub is_uncalculated: bool,
+    /// For each value of a cell's `vm` attribute, from 1, whether it is a picture.
+    pub pictures: Arc<[bool]>,
 }
 
 /// What a scan made of a chunk.
@@ -112,7 +115,18 @@ impl Scanner<'_> {
     }
 
     fn parsed_cell(&mut self, element: &Element) -> Result<()> {
-        let at = self.cell(&StoredCell::of(element)?)?;
+        let mut cell = StoredCell::of(element)?;
+        let rich_value = element.number("vm").and_then(|number: usize| number.checked_sub(1));
+        let is_picture = rich_value.and_then(|index| self.context.pictures.get(index)) == Some(&true);
+        if is_picture {
+            cell.value = None;
+            cell.has_formula = false;
+        }
+        let at = self.cell(&cell)?;
+        if is_picture {
+            self.scanned.piece.push(at, cell.style, Cell::EMPTY)?;
+            self.scanned.piece.remark(at, Concern::Picture);
+        }
         if let Some(formula) = element.child("f").filter(|_| self.context.formulas) {
             let Scanned { piece, shared, .. } = &mut self.scanned;
             let group = formula.number("si").filter(|_| formula.string("t") == "shared");
@@ -130,13 +144,11 @@ impl Scanner<'_> {
         let value = match (cell.value.as_deref(), cell.stored) {
             (Some(text), Stored::Text) => Some(Cell::new(Kind::Text, text)),
             (None | Some(""), _) if cell.has_formula => Some(Cell::EMPTY),
-            (None | Some(""), _) => return Ok(at),
-            (Some(text), Stored::Number) if styles.shown(cell.style) == Shown::Number => {
-                numbers::from_text(text, scratch)
+            (None | Some(""), _) => {
+                self.scanned.piece.push_blank(at, cell.style, styles);
+                return Ok(at);
             }
-            (Some(text), Stored::Number) => {
-                text.trim().parse().ok().map(|serial| styles.cell(serial, cell.style, scratch))
-            }
+            (Some(text), Stored::Number) => styles.cell_of_text(text, cell.style, scratch),
             (Some(text), Stored::Shared) => {
                 let index =
                     text.trim_ascii().parse().map_err(|_| damaged(format!("{at} names no shared string")))?;
@@ -151,8 +163,8 @@ impl Scanner<'_> {
         // What is not the number or the date that it claims to be stays as it was written.
         let value = value.unwrap_or_else(|| Cell::new(Kind::Text, cell.value.as_deref().unwrap_or_default()));
         self.scanned.piece.push(at, cell.style, value)?;
-        if cell.has_formula && self.context.is_uncalculated && cell.value.as_deref() == Some("0") {
-            self.scanned.piece.doubt(at);
+        if cell.has_formula && self.context.is_uncalculated && !value.text.is_empty() {
+            self.scanned.piece.remark(at, Concern::Uncalculated);
         }
         Ok(at)
     }
