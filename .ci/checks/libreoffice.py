@@ -7,7 +7,9 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+from openpyxl.cell import Cell
 from openpyxl.utils.datetime import to_excel
+from openpyxl.worksheet.worksheet import Worksheet
 
 Values = dict[tuple[str, str], object]
 """By the name of the sheet and that of the cell."""
@@ -18,9 +20,14 @@ def serial(value: object) -> object:
     return to_excel(value) if isinstance(value, datetime.date | datetime.time | datetime.timedelta) else value
 
 
+def cells_of(sheet: Worksheet) -> list[Cell]:
+    """Only those that are in the file. Going row by row would make all the others too."""
+    return list(sheet._cells.values())
+
+
 def stored(path: Path) -> Values:
     book = openpyxl.load_workbook(path, data_only=True)
-    cells = ((sheet.title, cell) for sheet in book.worksheets for row in sheet.iter_rows() for cell in row)
+    cells = ((sheet.title, cell) for sheet in book.worksheets for cell in cells_of(sheet))
     return {(title, cell.coordinate): serial(cell.value) for title, cell in cells if cell.value not in (None, "")}
 
 

@@ -19,7 +19,7 @@ import libreoffice
 import openpyxl
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Border, Side
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import get_column_letter, quote_sheetname
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.table import Table
 
@@ -46,6 +46,11 @@ class Design:
         self.gap = choose.randint(0, 1)
         self.has_tax, self.has_note, self.has_side, self.has_chart = (choose.random() < 0.5 for _ in range(4))
         self.payments = choose.choice([None, "table", "range"])
+        # The records of each sheet that is a copy of the template's, if it is copied.
+        self.copies: dict[str, list[Record]] = {}
+        if not self.appends and choose.random() < 0.35:
+            self.copies = {name: self.records(name, 1, 9) for name in ("North", "Mill's end", "Q1")}
+            self.payments = None
 
     def records(self, name: str, least: int, most: int) -> list[Record]:
         count = self.random.randint(least, most)
@@ -143,7 +148,9 @@ def lay_out(design: Design, records: list[Record], payments: list[Record], excep
         (len(records), f"COUNTA(Data!{item}{first}:{item}{last})"),
     ]
     for number, (result, formula) in enumerate(summary, 1):
-        layout.put(f"A{number}", result, formula, "Summary")
+        # A sheet that another reads is not left out, so a copy has these figures itself.
+        place = (f"{get_column_letter(3 + number)}1", "Data") if design.copies else (f"A{number}", "Summary")
+        layout.put(place[0], result, formula, place[1])
     layout.put("A9", RATE, sheet="Summary")
     return layout
 
@@ -196,8 +203,13 @@ def write_job(design: Design, layout: Layout, folder: Path) -> None:
     if design.payments:
         place = 'table = "Payments"' if design.payments == "table" else f'start = "{layout.payments_start}"'
         job += f'[[link]]\nsource = "payments.csv"\nsheet = "Data"\n{place}\n'
+    lines = "Item,Qty,Price\n" + "".join(f"{i},{q},{p}\n" for i, q, p in design.new)
+    if design.copies:
+        job += 'sheet_field = "Sheet"\n'
+        rows = (f"{name},{i},{q},{p}\n" for name, records in design.copies.items() for i, q, p in records)
+        lines = "Sheet,Item,Qty,Price\n" + "".join(rows)
     (folder / "job.toml").write_text(job)
-    (folder / "lines.csv").write_text("Item,Qty,Price\n" + "".join(f"{i},{q},{p}\n" for i, q, p in design.new))
+    (folder / "lines.csv").write_text(lines)
     (folder / "payments.csv").write_text("Payment,Paid\n" + "".join(f"{i},{q}\n" for i, q, _ in design.new_payments))
 
 
@@ -216,20 +228,25 @@ def run(seed: int, folder: Path) -> tuple[Path, libreoffice.Values]:
         assert done.returncode == 0, f"seed {seed}: {done.stderr}"
     if design.appends:
         records, payments = design.old + 2 * records, design.old_payments + 2 * payments
-    after = lay_out(design, records, payments, design.exception if design.appends else None)
+    exception = design.exception if design.appends else None
 
     path = folder / "out.xlsx"
     assert not (faults := excel_rules.faults(path)), f"seed {seed}: {faults}"
-    data = openpyxl.load_workbook(path)["Data"]
-    assert [str(area) for area in data.merged_cells.ranges] == after.merged, f"seed {seed}"
-    assert dict(data.tables.items()) == after.tables, f"seed {seed}: {data.tables.items()}, not {after.tables}"
-    if design.has_chart:
-        package = excel_rules.Package(path)
-        series = package.xml("xl/charts/chart1.xml").findtext(".//{*}val//{*}f", "")
-        row = package.xml("xl/drawings/drawing1.xml").findtext(".//{*}from/{*}row")
-        assert row == str(after.chart_row - 1), f"seed {seed}: the chart is under row {row}"
-        assert rows_of(series) == rows_of(after.series), f"seed {seed}"
-    return path, after.values
+    book, package, values = openpyxl.load_workbook(path), excel_rules.Package(path), {}
+    sheets = design.copies or {"Data": records}
+    assert book.sheetnames == [*sheets, "Summary"], f"seed {seed}: {book.sheetnames}"
+    for number, (name, own) in enumerate(sheets.items(), 2 if design.copies else 1):
+        after = lay_out(design, own, payments, exception)
+        values |= {(name if sheet == "Data" else sheet, cell): value for (sheet, cell), value in after.values.items()}
+        assert [str(area) for area in book[name].merged_cells.ranges] == after.merged, f"seed {seed}"
+        assert sorted(area for _, area in book[name].tables.items()) == sorted(after.tables.values()), f"seed {seed}"
+        if design.has_chart:
+            series = package.xml(f"xl/charts/chart{number}.xml").findtext(".//{*}val//{*}f", "")
+            row = package.xml(f"xl/drawings/drawing{number}.xml").findtext(".//{*}from/{*}row")
+            assert row == str(after.chart_row - 1), f"seed {seed}: the chart is under row {row}"
+            assert series.startswith(quote_sheetname(name)), f"seed {seed}: {series}"
+            assert rows_of(series) == rows_of(after.series), f"seed {seed}: {series}"
+    return path, values
 
 
 def rows_of(series: str) -> tuple[int, int]:

@@ -122,7 +122,7 @@ def check_corpus(folder: Path) -> None:
             continue  # openpyxl cannot read it.
         saved = libreoffice.stored(path)
         for sheet in book.worksheets:
-            cells = [(sheet.title, c.coordinate) for row in sheet.iter_rows() for c in row if c.data_type == "f"]
+            cells = [(sheet.title, c.coordinate) for c in libreoffice.cells_of(sheet) if c.data_type == "f"]
             if not cells:
                 continue
             result = folder / f"result{path.suffix}"

@@ -54,7 +54,8 @@ impl<'a> Router<'a> {
             stream.take_sample()?;
             let table = Table {
                 columns: stream.opened.columns.clone(),
-                sample: stream.sample.clone(),
+                sample: stream.sample.select(&Vec::from_iter(0..stream.opened.columns.len())),
+                cells: stream.opened.cells.clone(),
                 has_partition: stream.opened.has_partition.clone(),
                 profile: Arc::clone(&stream.opened.learnt),
             };

@@ -199,6 +199,8 @@ pub struct Link {
     pub start: Option<String>,
     /// The Excel table to fill, in a template or a workbook to append to.
     pub table: Option<String>,
+    /// Single cells of the template, by address or defined name, each with a formula over its sheet's rows.
+    pub cells: IndexMap<String, Scalar>,
 
     /// What to do with a row that cannot be written as it is.
     pub on_error: OnError,

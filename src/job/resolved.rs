@@ -147,6 +147,8 @@ pub struct Shaping {
     pub partition_by: Vec<String>,
     /// The column that names its sheets.
     pub sheet_field: Option<String>,
+    /// The formula of each single cell that it fills.
+    pub cells: IndexMap<String, String>,
     /// Whether all its rows go into every workbook.
     pub repeat: bool,
     /// The format that its rows are written in; `None` if they are not.
@@ -224,6 +226,7 @@ impl Job {
             waves: link.waves.as_ref().and_then(Waves::by_column),
             partition_by: if is_written { self.output.partition_by.to_vec() } else { Vec::new() },
             sheet_field: link.sheet_field.clone(),
+            cells: link.cells.iter().map(|(cell, formula)| (cell.clone(), formula.to_string())).collect(),
             repeat: link.repeat,
             format: is_written.then_some(format),
             hides_rejects: link.on_error == OnError::Reject && self.output.hides_rejects(),

@@ -291,7 +291,7 @@ pub fn renamed<'a>(
                 }
             }
             Token::Name(name) | Token::Table(name, _) => {
-                let start = name.as_ptr().addr() - formula.as_ptr().addr();
+                let start = start_of(name, formula);
                 if let Some(new) = table(name) {
                     text.replace_range(start..start + name.len(), new);
                 }
@@ -300,6 +300,25 @@ pub fn renamed<'a>(
         }
     }
     text
+}
+
+/// Where a slice of a formula starts in it.
+fn start_of(slice: &str, formula: &str) -> usize {
+    slice.as_ptr().addr() - formula.as_ptr().addr()
+}
+
+/// Whether a formula makes a range of others, as `A1:INDEX(A:A,2)` and the intersection `A:B 2:3` do.
+pub fn joins_ranges(formula: &str) -> bool {
+    tokens(formula).into_iter().any(|token| {
+        let before = match token {
+            Token::Cells(_, place) | Token::Sheet(_, place) => &formula[..place.start],
+            Token::Function(name) | Token::Name(name) | Token::Table(name, _) => {
+                &formula[..start_of(name, formula)]
+            }
+        };
+        let follows_operand = before.trim_end().ends_with(|c: char| c.is_alphanumeric() || ")]".contains(c));
+        before.ends_with(':') || before.ends_with(' ') && follows_operand
+    })
 }
 
 /// A sheet's name as any formula can have it.

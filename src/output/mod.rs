@@ -4,6 +4,7 @@
 //! one that a job asks for, for a plan and a run alike. [`files`] is the output of every file format: there
 //! a file is a [`Shell`] plus rows, and each format has a module with its shell and its [`Encoder`].
 
+mod cells;
 mod encrypted;
 pub mod excel;
 pub mod files;
@@ -15,6 +16,7 @@ mod template;
 pub mod text;
 mod xlsx;
 
+pub use cells::CellFormulas;
 pub use limits::{Learnt, limits};
 pub use template::entry as template_entry;
 
@@ -98,6 +100,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Its first rows, to fit widths and formats to.
     pub sample: Rows,
+    /// The formulas of its single cells. What they read of other columns follows those in each row.
+    pub cells: Option<Arc<CellFormulas>>,
     /// Which of the partition columns it has. Only a repeated link may lack some.
     pub has_partition: Vec<bool>,
     /// What all of its values are like. It is set, for Parquet, when the last row has been read.

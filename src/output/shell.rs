@@ -109,6 +109,8 @@ pub struct Filled {
     pub link: usize,
     /// The records that this run puts on it.
     pub records: u64,
+    /// The values of its link's single cells, as one row, if it has any.
+    pub cells: Rows,
     /// Those records, in order.
     pub pieces: Vec<Piece>,
     /// As [`Encoded::widest`], over all pieces.

@@ -62,3 +62,19 @@ fn the_place_to_append_at_is_picked_on_the_output_itself() {
     assert_eq!(keys, ["k", "old", "a"]);
     assert_eq!(sheets.len(), 2);
 }
+
+#[test]
+fn a_single_cell_is_picked_on_the_grid_and_offers_the_column_that_its_label_names() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().set_name("Form").unwrap();
+    sheet.write(0, 0, "Town:").unwrap().write_row(2, 0, ["k", "v"]).unwrap();
+    let job =
+        "[output]\npath = 'out.xlsx'\ntemplate = 't.xlsx'\n[[link]]\nsource = 'a.csv'\nsheet = 'Form'\n";
+    let sandbox = Sandbox::with(&[("a.csv", "k,v,town\na,1,Leeds\n"), ("job.toml", job)]);
+    sandbox.write("t.xlsx", workbook.save_to_buffer().unwrap());
+    let mut designer = open(&sandbox, &["job.toml"]);
+    designer.find("link.cells").press("enter").shows(&["Cell to fill", "Town:"]);
+    designer.press("right enter").shows(&["What goes in B1", "SUM([v])", "TODAY()"]);
+    designer.press("enter").holds(&["B1 = \"FIRST([town])\""]).shows(&["no problems"]).press("r enter");
+    assert_eq!(sandbox.workbook("out.xlsx")[0].1[0][1].to_string(), "Leeds");
+}

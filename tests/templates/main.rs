@@ -17,6 +17,7 @@ mod places;
 mod repairs;
 mod reports;
 mod results;
+mod single_cells;
 
 use book::Book;
 use common::{Outcome, Sandbox};

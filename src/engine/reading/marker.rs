@@ -81,7 +81,17 @@ impl RowMarker {
         })
     }
 
-    /// Those of the rows' `columns` that are written.
+    /// Has the columns with these names follow the written ones in each row, if they are not among them.
+    pub fn carry(&mut self, columns: &[Column], names: &[String]) {
+        let Some(written) = &mut self.written else { return };
+        for index in names.iter().filter_map(|name| position_of(columns, name).ok()) {
+            if !written.contains(&index) {
+                written.push(index);
+            }
+        }
+    }
+
+    /// Those of the rows' `columns` that are written, and then those that are carried.
     pub fn written_columns(&self, columns: &[Column]) -> Vec<Column> {
         match &self.written {
             Some(written) => written.iter().map(|&index| columns[index].clone()).collect(),

@@ -1,10 +1,13 @@
 //! Reads one link: its source, its columns, its steps, its output's limits, then its waves and routes.
 
+use std::sync::Arc;
+
 use super::marker::RowMarker;
 use super::routed::{Opened, Report, RoutedBatch};
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
+use crate::formula::Scope;
 use crate::job::{OnError, OutputFormat, SourceKind};
-use crate::output::{self, Learnt};
+use crate::output::{self, CellFormulas, Learnt};
 use crate::source::Request;
 use crate::step::columns::{self, Selection};
 use crate::step::{self, Context, Input, Notes, Pipeline, SourceRows, Stacked, Step, array, position_of};
@@ -59,6 +62,9 @@ impl LinkReader {
         }
         let mut available = pipeline.columns.clone();
         let data_columns = available.iter().take_while(|column| column.take.is_none()).count();
+        let for_cells = CellFormulas::columns_of(&shaping.cells);
+        let in_source =
+            for_cells.iter().map(String::as_str).filter(|name| position_of(&available, name).is_ok());
         let selection = Selection {
             entries: &reading.columns,
             key: "columns",
@@ -67,7 +73,7 @@ impl LinkReader {
             needed: if shaping.has_steps() {
                 Vec::new()
             } else {
-                shaping.marking_columns().chain(shaping.key.as_deref()).collect()
+                shaping.marking_columns().chain(shaping.key.as_deref()).chain(in_source).collect()
             },
             keeps_amounts: purpose.as_it_is
                 || shaping.key.is_some() && shaping.format.is_none() && !shaping.has_steps(),
@@ -84,6 +90,12 @@ impl LinkReader {
         let mut marker = RowMarker::new(shaping, &pipeline.columns, listed, &available)?;
         marker.watches_record = fields.is_some_and(|count| watches_record(request, &available[..count]));
         let columns = marker.written_columns(&pipeline.columns);
+        let mut cells = None;
+        if !shaping.cells.is_empty() && !columns.is_empty() && shaping.format.is_some() {
+            marker.carry(&pipeline.columns, &for_cells);
+            let scope = Scope { columns: &marker.written_columns(&pipeline.columns), ..pipeline.scope() };
+            cells = Some(Arc::new(CellFormulas::bind(&shaping.cells, &scope)?));
+        }
         let learnt = Learnt::default();
         let limits = match shaping.format {
             Some(format) => output::limits(&request.job, format, &columns, &learnt)?,
@@ -91,6 +103,7 @@ impl LinkReader {
         };
         let opened = Opened {
             columns,
+            cells,
             shared_columns: pipeline.columns.clone(),
             has_partition: marker.has_partition.clone(),
             learnt,

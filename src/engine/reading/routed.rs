@@ -1,6 +1,8 @@
 //! What a link's reader hands on.
 
-use crate::output::Learnt;
+use std::sync::Arc;
+
+use crate::output::{CellFormulas, Learnt};
 use crate::route::Route;
 use crate::step::Notes;
 use crate::table::{Batch, Column, Rows};
@@ -10,6 +12,8 @@ use crate::table::{Batch, Column, Rows};
 pub struct Opened {
     /// The columns that it writes.
     pub columns: Vec<Column>,
+    /// The formulas of its single cells. What they read of other columns follows those in each row.
+    pub cells: Option<Arc<CellFormulas>>,
     /// The columns that other links see, which include those that name its folders and sheets.
     pub shared_columns: Vec<Column>,
     /// Which of the partition columns it has. Only a repeated link may lack some.

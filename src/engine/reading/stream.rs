@@ -98,8 +98,10 @@ impl Stream {
             needs.rows.then(|| needs.spool.clone()),
         );
         stats.totals.work_area_age = opened.work_area_age;
+        // Even a plan needs the rows to work out single cells, and a recording has none.
+        let has_cells = opened.cells.is_some();
         Ok(Stream {
-            recording: (needs.recording && sample.is_none())
+            recording: (needs.recording && !has_cells && sample.is_none())
                 .then(|| Recording { opened: opened.clone(), ..Recording::default() }),
             is_sampling: sample.is_none(),
             sample: sample.unwrap_or_default(),
@@ -109,7 +111,7 @@ impl Stream {
 
             index,
             batches: Some(batches),
-            keeps_rows: needs.rows,
+            keeps_rows: needs.rows || has_cells,
             counter: link.wave_size.filter(|_| !as_it_is).map(Counter::new),
             tally: (job.output.split == Split::BetweenWaves).then(WaveTally::default),
             queue: Queue::new(needs.spool.clone()),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Rules;
+use crate::formula::{Formula, functions};
 use crate::job::{
     ColumnPick, ColumnRef, ColumnSpec, DatabaseKind, FetchMode, FetchUnit, IfExists, LabelSide, Link, Marker,
     OnError, OutputFormat, WaveMode, Waves, WorkArea, WorkspaceLocation,
@@ -134,12 +135,30 @@ impl Rules<'_> {
             self.refuse(link.sheet_field.is_some(), "sheet_field", "the output has no sheets", hint);
         }
         let filled = job.output.template.is_some() || job.output.if_exists == IfExists::Append;
-        for (key, set) in [("start", link.start.is_some()), ("table", link.table.is_some())] {
+        for (key, set) in [
+            ("start", link.start.is_some()),
+            ("table", link.table.is_some()),
+            ("cells", !link.cells.is_empty()),
+        ] {
             self.refuse(
                 set && !filled,
                 key,
                 &format!("{key} is a place in a template"),
                 "add output.template, or remove it",
+            );
+        }
+        for (cell, text) in &link.cells {
+            let key = &format!("cells.{cell}");
+            let parsed = Formula::parse(&text.to_string()).map_err(|mistake| mistake.into_error());
+            let Some(formula) = self.report(key, parsed) else { continue };
+            let mut totals =
+                functions().filter(|it| it.is_aggregate() && !["FIRST", "LAST"].contains(&it.name));
+            self.refuse(
+                job.output.if_exists == IfExists::Append
+                    && totals.any(|function| formula.calls(function.name)),
+                key,
+                "a run that appends sees only the rows that it adds, so this would not be their total",
+                "put the formula in the workbook itself",
             );
         }
         let cell = link.start.as_deref().is_none_or(|start| CellRef::parse(start).is_some());

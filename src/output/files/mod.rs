@@ -9,13 +9,15 @@ mod summary;
 mod writer;
 mod writing;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use self::repeat::Repeated;
 use self::shells::Shells;
 use self::writing::Writing;
+use super::cells::CellTotals;
 use super::{Filled, Output, Records, Table, WaveLink, WriteRejects};
-use crate::diagnostic::{Error, Result, Warning, merge_warning};
+use crate::diagnostic::{Error, Place, Result, Warning, merge_warning};
 use crate::job::{Resolved, Split};
 use crate::parallel::Cancel;
 use crate::plan::Plan;
@@ -25,6 +27,7 @@ use crate::route::naming::Series;
 use crate::route::placement::Placer;
 use crate::spill::Spool;
 use crate::store::{Begin, Destination, Transaction};
+use crate::table::Rows;
 
 pub(super) fn open(
     job: &Arc<Resolved>,
@@ -102,6 +105,9 @@ pub struct Placement {
     untouched: Vec<usize>,
     /// For each link, about how many bytes a row takes.
     row_sizes: Vec<f64>,
+    /// For each open sheet with single cells, what its rows come to; and the values of those of the file that closes.
+    cell_totals: HashMap<usize, CellTotals>,
+    cell_values: HashMap<usize, Rows>,
 }
 
 impl Placement {
@@ -124,7 +130,37 @@ impl Placement {
             shards: begin.shard.as_ref().map(|shard| shard.count),
             untouched: Vec::new(),
             row_sizes: Vec::new(),
+            cell_totals: HashMap::new(),
+            cell_values: HashMap::new(),
         })
+    }
+
+    /// Takes records into the single cells of their sheet.
+    fn total_cells(&mut self, sheet: usize, records: &Records) -> Result<()> {
+        let Some(cells) = &self.tables[records.link].cells else { return Ok(()) };
+        let totals = self.cell_totals.entry(sheet).or_insert_with(|| cells.start());
+        let rows = records.range.clone().map(|index| records.batch.rows.row(index));
+        cells.add(totals, rows).map_err(|error| self.on_sheet(error, sheet))
+    }
+
+    /// Works out the single cells of a file that has all its records.
+    fn finish_cells(&mut self, book: usize) -> Result<()> {
+        self.cell_values.clear();
+        for &index in &self.placer.books()[book].sheets {
+            let sheet = &self.placer.sheets()[index];
+            let Some(cells) = &self.tables[sheet.link].cells else { continue };
+            let totals = self.cell_totals.remove(&index).unwrap_or_else(|| cells.start());
+            let values =
+                cells.finish(totals, sheet.records > 0).map_err(|error| self.on_sheet(error, index))?;
+            self.cell_values.insert(index, values);
+        }
+        Ok(())
+    }
+
+    fn on_sheet(&self, error: Error, sheet: usize) -> Error {
+        let sheet = &self.placer.sheets()[sheet];
+        let file = Place::file(&self.placer.books()[sheet.book].path);
+        error.at(Place { sheet: Some(sheet.name.clone()), ..file }).in_link(sheet.link)
     }
 
     /// A closed file's sheets, each after its index, without their pieces.
@@ -140,6 +176,7 @@ impl Placement {
                     label: sheet.label.clone(),
                     link: sheet.link,
                     records: sheet.records,
+                    cells: self.cell_values.get(&index).cloned().unwrap_or_default(),
                     ..Filled::default()
                 },
             ));
@@ -211,6 +248,7 @@ impl<S: Sink> FileOutput<S> {
             for repeated in self.repeated.iter().flatten() {
                 repeated.add_to(book, &mut self.placement, &mut self.sink)?;
             }
+            self.placement.finish_cells(book)?;
             let sheets: Vec<Filled> = self.placement.sheets_of(book).into_iter().map(|(_, it)| it).collect();
             for warning in self.placement.shells.of(&path)?.shell.check(&sheets)? {
                 merge_warning(&mut self.warnings, warning);
@@ -259,7 +297,9 @@ impl<S: Sink> Output for FileOutput<S> {
             let (sheet, count) = placer.place(lane, rest.len() as u64, shells)?;
             let range = rest.start..rest.start + count as usize;
             rest.start = range.end;
-            self.sink.add(&mut self.placement, sheet, Records { range, ..records })?;
+            let placed = Records { range, ..records };
+            self.placement.total_cells(sheet, &placed)?;
+            self.sink.add(&mut self.placement, sheet, placed)?;
             self.close_files()?;
         }
         Ok(())

@@ -75,6 +75,7 @@ impl Repeated {
             let batch = &batch?;
             let records =
                 Records { link: self.link, routes: &[], route: 0, range: 0..batch.rows.len(), batch };
+            placement.total_cells(sheet, &records)?;
             sink.add(placement, sheet, records)?;
         }
         Ok(())

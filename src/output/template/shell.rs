@@ -16,6 +16,7 @@ use super::place::formats::Formats;
 use super::place::header::{self, Wanted};
 use super::place::overlaps;
 use super::place::siblings::{self, Sibling};
+use super::place::single_cells::{self, CellFills, CellTarget};
 use super::place::target;
 use super::results::storing;
 use super::results::uncalculated;
@@ -30,6 +31,7 @@ use crate::range::CellRef;
 use crate::route::naming::{LabelledSheet, Series};
 use crate::route::placement::Room;
 use crate::store::Entry;
+use crate::table::{self, Column, Rows};
 
 /// What a user's workbook is for.
 pub enum Role {
@@ -55,6 +57,8 @@ pub struct UserWorkbook {
 struct Found {
     /// By link, and sheet in lower case.
     blocks: HashMap<(usize, String), Arc<Block>>,
+    /// The single cells of each of those.
+    targets: HashMap<(usize, String), Arc<[CellTarget]>>,
     /// By name.
     models: HashMap<String, Arc<ModelSheet>>,
     formats: Formats,
@@ -80,6 +84,7 @@ impl UserWorkbook {
             let own_sheets = (0..job.links.len()).map(own).collect::<Result<_>>()?;
             let found = Mutex::new(Found {
                 blocks: HashMap::new(),
+                targets: HashMap::new(),
                 models: HashMap::new(),
                 formats: Formats::read(&book)?,
             });
@@ -209,7 +214,15 @@ impl UserWorkbook {
         let is_beside = |other: &usize| *other != index && self.own_sheets[*other].as_deref() == Some(sheet);
         let table = self.job.links[index].table.as_ref().map(|name| name.to_lowercase());
         let mut tables = self.book.sheet(sheet).into_iter().flat_map(|sheet| &sheet.tables);
+        let cells = self.tables[index].cells.as_deref();
+        let on_sheet = |column: &Column| {
+            let (named, at) = single_cells::locate(&self.book, sheet, &column.name).ok()?;
+            (named.is_none() || named.as_deref() == Some(sheet) || named == self.own_sheets[index])
+                .then_some(at)
+        };
         Wanted {
+            optional: cells.map_or(&[], |cells| &cells.reads),
+            cells: cells.iter().flat_map(|cells| &cells.results).filter_map(on_sheet).collect(),
             columns: &self.tables[index].columns,
             has_header: self.job.output.has_header(),
             table: tables.find(|known| Some(known.name.to_lowercase()) == table),
@@ -254,8 +267,56 @@ impl UserWorkbook {
         }
         let left_out = self.retire_models(&models, sheets, &mut fills);
         fills.retain(|fill| !appends || fill.records > 0 || self.book.sheet(fill.sheet()).is_none());
-        let stale = Stale::find(&self.book, fills.iter().map(|fill| fill.block.sheet.as_str()), appends)?;
-        Ok(Filling { fills, stale, models, left_out, appends })
+        let cells = self.single_cells(&fills, sheets)?;
+        let changed = fills.iter().map(|fill| &fill.block.sheet).chain(cells.keys()).map(String::as_str);
+        let stale = Stale::find(&self.book, changed, appends)?;
+        Ok(Filling { fills, cells, stale, models, left_out, appends })
+    }
+
+    /// The single cells of a file. Those of a sheet that is not among its `sheets` are emptied.
+    fn single_cells(&self, fills: &[Fill], sheets: &[Filled]) -> Result<CellFills> {
+        let values: HashMap<_, &Rows> =
+            sheets.iter().map(|it| ((it.link, it.name.to_lowercase()), &it.cells)).collect();
+        let mut by_sheet: HashMap<&str, Vec<&Fill>> = HashMap::new();
+        for fill in fills {
+            by_sheet.entry(fill.sheet()).or_default().push(fill);
+        }
+        let mut cells = CellFills::new();
+        for fill in fills {
+            let Some(formulas) = &self.tables[fill.link].cells else { continue };
+            let own =
+                values.get(&(fill.link, fill.sheet().to_lowercase())).filter(|values| !values.is_empty());
+            for (index, target) in self.targets(fill, &formulas.results)?.iter().enumerate() {
+                if own.is_none() && target.other_sheet.is_some() {
+                    continue;
+                }
+                let sheet = target.other_sheet.as_deref().unwrap_or(fill.sheet());
+                let cell = target.filled(own.map_or(table::Cell::EMPTY, |values| values.row(0).cell(index)));
+                single_cells::add(&mut cells, sheet, cell, by_sheet.get(sheet).map_or(&[], Vec::as_slice))
+                    .map_err(|error| self.in_cell(error, fill, &formulas.results[index]))?;
+            }
+        }
+        Ok(cells)
+    }
+
+    /// Where the `results` of a fill's cells go.
+    fn targets(&self, fill: &Fill, results: &[Column]) -> Result<Arc<[CellTarget]>> {
+        let (mut found, key) = (self.found(), (fill.link, fill.block.sheet.to_lowercase()));
+        if !found.targets.contains_key(&key) {
+            let (own, is_appended) =
+                (self.own_sheets[fill.link].as_deref(), self.job.output.if_exists == IfExists::Append);
+            let find = |column: &Column| {
+                CellTarget::find(&self.book, &fill.block, own, column, is_appended, &mut found.formats)
+                    .map_err(|error| self.in_cell(error, fill, column))
+            };
+            let targets = results.iter().map(find).collect::<Result<_>>()?;
+            found.targets.insert(key.clone(), targets);
+        }
+        Ok(Arc::clone(&found.targets[&key]))
+    }
+
+    fn in_cell(&self, error: Error, fill: &Fill, result: &Column) -> Error {
+        error.key(format!("cells.{}", result.name)).at(self.book.place(&fill.block.sheet)).in_link(fill.link)
     }
 
     /// Gives the models that get no rows and are left out, unless something reads them. A job that appends
@@ -353,6 +414,7 @@ impl Shell for UserWorkbook {
             name: sheet.name.clone(),
             link: sheet.link,
             records: sheet.records,
+            cells: sheet.cells.clone(),
             ..Filled::default()
         };
         let Filling { mut fills, stale, appends, .. } =
@@ -381,10 +443,14 @@ impl Shell for UserWorkbook {
     fn finish(&self, mut sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
         let properties = with_labels(&self.job.output.properties, &sheets);
         let filling = self.filling(&mut sheets)?;
-        let Filling { fills, stale, appends, .. } = &filling;
+        let Filling { fills, cells, stale, appends, .. } = &filling;
         let outlook = uncalculated::outlook(&self.book, fills, stale, *appends)?;
-        let styles = fills.iter().map(Fill::styles_needed).max().unwrap_or(0);
-        let codes: HashSet<String> = fills.iter().flat_map(Fill::codes_used).map(str::to_owned).collect();
+        let mut styles = fills.iter().map(Fill::styles_needed).max().unwrap_or(0);
+        let mut codes: HashSet<String> = fills.iter().flat_map(Fill::codes_used).map(str::to_owned).collect();
+        for (code, mark) in cells.values().flatten().filter_map(|cell| cell.added.clone()) {
+            styles = styles.max(mark);
+            codes.insert(code);
+        }
         let edits = copy::filled(&self.book, filling);
         let mut edits = edits.map_err(|error| error.at(Place::file(&self.book.file.entry.label)))?;
         if styles > 0 {

@@ -161,7 +161,8 @@ fn needs_template(job: &Resolved) -> Result<Option<Error>> {
     Ok(job.links.iter().enumerate().find_map(|(index, link)| {
         let start =
             link.start.as_deref().and_then(CellRef::parse).filter(|start| *start != CellRef::default());
-        let key = link.table.as_ref().map(|_| "table").or(start.map(|_| "start"))?;
+        let cells = link.shaping.cells.first().map(|_| "cells");
+        let key = link.table.as_ref().map(|_| "table").or(start.map(|_| "start")).or(cells)?;
         let error =
             Error::invalid(format!("a new workbook is needed, which has no place for this link's {key}"));
         Some(

@@ -239,9 +239,13 @@ fn rows(app: &App, field: Field, fields: &mut Vec<Field>) {
             let entry =
                 |name: String| Field { path: format!("{}.{name}", field.path), label: name, ..field.clone() };
             fields.extend(app.draft.items(&field.path).into_iter().map(entry));
-            let words = if field.key.path == "params" { "+ add a param" } else { "+ add one of your own" };
+            let (words, act): (&str, pickers::Act) = match field.key.path.as_str() {
+                "params" => ("+ add a param", named::add),
+                "link.cells" => ("+ pick a cell on the workbook's grid", super::workbook::single_cell),
+                _ => ("+ add one of your own", named::add),
+            };
             fields.push(Field {
-                role: Role::Button(words.into(), named::add),
+                role: Role::Button(words.into(), act),
                 label: String::new(),
                 ..field.clone()
             });

@@ -131,6 +131,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.start", "Fill from cell", |facts| facts.fills_a_workbook() && facts.link.table.is_none()),
         ("link.name", "Link name", ALWAYS),
     ]),
+    (Page::Source, "Fill single cells", &[("link.cells", "", |facts| facts.fills_a_workbook() && facts.link.is_written())]),
     (Page::Source, "Signing in", &[("link.security", "", SELDOM)]),
     (Page::Column, "", &[
         ("link.columns.name", "Header", ALWAYS),

@@ -2,9 +2,11 @@
 
 use super::edit::{self, change};
 use super::fields::{Field, Role};
+use crate::formula::column_reference;
 use crate::job::{Header, IfExists, Link, Many};
-use crate::range::Block;
+use crate::range::{Block, CellRef};
 use crate::route::naming::Series;
+use crate::table::name_key;
 use crate::tui::app::App;
 use crate::tui::dialogs::Pick;
 use crate::tui::range_picker::{Picked, Purpose, RangePicker};
@@ -106,6 +108,54 @@ pub fn place(app: &mut App, field: &Field) {
             keys.iter().try_for_each(|(key, text)| document.set(&format!("link.{index}.{key}"), text))
         });
     });
+}
+
+/// Adds one of a link's `cells`: picks it on the workbook that the link fills, and then its formula.
+pub fn single_cell(app: &mut App, field: &Field) {
+    let (Some(index), Some(workbook)) = (field.link, filled(app)) else { return };
+    let job = app.job();
+    let own_sheet = job.links[index].sheet.as_ref().map(|sheet| job.expand(sheet));
+    let link = Link { source: Many::One(workbook), security: job.output.security.clone(), ..Link::default() };
+    let opens_on = own_sheet.clone();
+    RangePicker::open(app, Purpose::Target, link, move |app, picked| {
+        let Some(Picked { sheet, cell, label, .. }) = picked else { return };
+        let is_own = own_sheet.is_some_and(|own| own.to_lowercase() == sheet.to_lowercase());
+        let name = Block { sheet: (!is_own).then_some(sheet), area: cell.into() }.to_string();
+        choose_formula(app, index, name, label);
+    });
+    if opens_on.is_some() {
+        RangePicker::start_on(app, opens_on, CellRef::default());
+    }
+}
+
+/// Offers the usual formulas for a single cell, first that of the column which its `label` names.
+fn choose_formula(app: &mut App, link: usize, cell: String, label: Option<String>) {
+    let (job, mut items, mut likeliest) = (app.job(), Vec::new(), String::new());
+    let is_routing = |name: &String| {
+        job.output.partition_by.contains(name) || job.links[link].sheet_field.as_ref() == Some(name)
+    };
+    let label = name_key(label.unwrap_or_default().trim_end_matches(':'));
+    for column in app.preview.rows(link).into_iter().flat_map(|rows| rows.columns()) {
+        let reference = column_reference(&column.name);
+        let item = if is_routing(&column.name) {
+            Item::new(reference, "its one value on the sheet")
+        } else if column.kind.is_numeric() && job.output.if_exists != IfExists::Append {
+            Item::new(format!("SUM({reference})"), "its total over the sheet's rows")
+        } else {
+            Item::new(format!("FIRST({reference})"), "its value in the sheet's first row")
+        };
+        if name_key(&column.name) == label {
+            likeliest.clone_from(&item.label);
+        }
+        items.push(item);
+    }
+    items.push(Item::new("TODAY()", "the day of the run"));
+    let path = format!("link.{link}.cells.{cell}");
+    let pick = Pick::or_typed(format!("What goes in {cell}"), items, move |app, formula| {
+        change(app, |document| document.set_text(&path, &formula));
+        super::reveal(app, &path);
+    });
+    app.open(pick.at(&likeliest));
 }
 
 /// Has a link placed in the workbook that the job fills, after asking which if there are several.

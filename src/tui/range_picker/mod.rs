@@ -35,6 +35,8 @@ pub enum Purpose {
     Cell,
     /// Where a link goes in a workbook that it fills: an Excel table, or else a cell.
     Place,
+    /// A single cell of such a workbook.
+    Target,
 }
 
 /// What was chosen.

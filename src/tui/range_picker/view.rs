@@ -61,6 +61,7 @@ fn place(picker: &RangePicker, canvas: &mut Canvas, area: Rect) {
             ("Cell", String::new(), "with no sheet to show, enter lets you type it")
         }
         (Purpose::Cell, _) => ("Cell", cell, "its value goes on every row"),
+        (Purpose::Target, _) => ("Cell to fill", cell, "what goes in it is chosen next"),
         (_, Some(table)) => {
             ("Where the rows go", table.range.clone(), "this Excel table takes the rows, and is resized")
         }
@@ -99,8 +100,8 @@ fn tabs(picker: &RangePicker, canvas: &mut Canvas, mut row: Rect) {
     let Some(workbook) = &picker.workbook else { return };
     let label = |index: usize| {
         let sheet = &workbook.sheets()[index];
-        let is_read =
-            picker.purpose != Purpose::Place && picker.selection.areas_on(&sheet.name).next().is_some();
+        let is_read = matches!(picker.purpose, Purpose::Range | Purpose::Cell)
+            && picker.selection.areas_on(&sheet.name).next().is_some();
         let name = format!(
             "{}{}{}",
             if is_read { "•" } else { "" },

@@ -243,7 +243,11 @@ impl Present {
         let mut tables: Vec<Area> = sheet.tables.iter().map(|table| table.area).collect();
         tables.extend(book.pivots.areas_on(&sheet.name));
         let under = Area::between(CellRef::new(EXCEL_ROWS, *columns.end()), layout.first);
-        let neighbours = wanted.neighbours.iter().map(|&cell| Area::from(cell));
+        let neighbours = wanted
+            .neighbours
+            .iter()
+            .chain(wanted.cells.iter().filter(|cell| cell.row > first))
+            .map(|&cell| Area::from(cell));
         let others: Vec<Area> =
             tables.iter().copied().chain(neighbours).filter(|area| area.overlaps(&under)).collect();
 

@@ -81,9 +81,7 @@ impl BlockColumns {
         let last_cell = CellRef::new(layout.first.row + old.filled.max(1) - 1, *layout.span().end());
         let rows = Area::between(layout.first, last_cell);
 
-        let mut model =
-            BlockColumns { codes: vec![String::new(); usize::from(FIRST_CODE)], ..BlockColumns::default() };
-        model.codes.extend(styles.codes().map(str::to_owned));
+        let mut model = BlockColumns { codes: codes_of(&styles), ..BlockColumns::default() };
         for (index, (at, (header, source))) in layout.span().zip(&layout.columns).enumerate() {
             let own = first.get(&at).or(last.get(&at)).map(|cell| cell.style);
             let own = own.or_else(|| style_without_cell(&old.first.row(), frame, at)).unwrap_or(0);
@@ -203,6 +201,29 @@ impl BlockColumns {
     }
 }
 
+/// The number format of each style of a new workbook.
+fn codes_of(styles: &Styles) -> Vec<String> {
+    let without = std::iter::repeat_n("", usize::from(FIRST_CODE));
+    without.chain(styles.codes()).map(str::to_owned).collect()
+}
+
+/// What writes the one column of a `table` in a cell with the style `own`, and [`BlockColumns::codes`].
+pub fn single(
+    table: &Table,
+    column: u32,
+    own: u32,
+    formats: &mut Formats,
+) -> Result<(BlockColumn, Vec<String>)> {
+    let mut styles = Styles::default();
+    let usual = styles.codes().count();
+    let style = styles.of_table(table)?[0];
+    let instead = styles_instead(own, &table.columns[0], &styles, usual, false, formats)?;
+    let instead = instead.into_iter().map(|style| (style_attribute(style), style != own)).collect();
+    let content = Content::Values { source: 0, style, instead };
+    let style = (own != 0).then(|| style_attribute(own));
+    Ok((BlockColumn { start: cell_start(column as usize), style, content }, codes_of(&styles)))
+}
+
 /// The style that a row or a column gives the cells that are not stored.
 pub fn style_without_cell(row: &Row, frame: &Element, column: u32) -> Option<u32> {
     let has_own = row.element.flag("customFormat");
@@ -238,7 +259,7 @@ fn calculated(layout: &HeaderMatch, index: usize, in_cell: Option<&CellFormula>)
 /// That stays, unless it would show a date as a number, a long integer with an exponent or an
 /// amount in another currency, or is General where the column has a format. The first `usual` codes
 /// are not any one column's.
-pub fn styles_instead(
+fn styles_instead(
     own: u32,
     column: &Column,
     styles: &Styles,

@@ -1,5 +1,6 @@
 //! Where on a sheet a link's columns go: the header that is there, matched to them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::{ControlFlow, RangeInclusive};
 
@@ -23,11 +24,15 @@ type Texts = BTreeMap<u32, String>;
 /// What the job says of a link's place.
 pub struct Wanted<'a> {
     pub columns: &'a [Column],
+    /// The names of those that need no place, since single cells use them.
+    pub optional: &'a [String],
     pub has_header: bool,
     pub table: Option<&'a TablePart>,
     pub start: Option<CellRef>,
     /// Where other links start on this sheet.
     pub neighbours: Vec<CellRef>,
+    /// The single cells that the link fills on it.
+    pub cells: Vec<CellRef>,
     /// Whether the job's later runs append to what this one writes.
     pub is_appended_later: bool,
 }
@@ -91,11 +96,21 @@ impl<'a> Wanted<'a> {
         let stored = self.top_rows(book, sheet)?;
         let rows = lowered(stored.clone(), merged(sheet.frame(&book.file.package()?)?));
         // Without a header of its own, a link follows only one that has all its columns.
-        let least = if self.has_header { 1 } else { self.columns.len().max(1) };
-        let scored =
-            rows.iter().map(|(row, texts)| (self.matches(texts).into_iter().flatten().count(), *row, texts));
-        let scored = scored.filter(|(score, ..)| *score >= least);
-        let Some((_, row, texts)) = scored.min_by_key(|&(score, row, _)| (usize::MAX - score, row)) else {
+        let least = if self.has_header {
+            1
+        } else {
+            self.columns.iter().filter(|it| !self.optional.contains(&it.name)).count().max(1)
+        };
+        // A label beside a single cell has that cell's column's name too, but is no header.
+        let score = |texts: &Texts| {
+            let found = self.columns.iter().zip(self.matches(texts)).filter(|(_, place)| place.is_some());
+            let (optional, needed): (Vec<_>, Vec<_>) =
+                found.partition(|(it, _)| self.optional.contains(&it.name));
+            (needed.len(), optional.len())
+        };
+        let scored = rows.iter().map(|(row, texts)| (score(texts), *row, texts));
+        let scored = scored.filter(|((needed, optional), ..)| needed + optional >= least);
+        let Some((_, row, texts)) = scored.min_by_key(|&(score, row, _)| (Reverse(score), row)) else {
             return self.without_header(&stored);
         };
         let matches = self.matches(texts);
@@ -241,6 +256,9 @@ impl<'a> Wanted<'a> {
             span.clone().map(|at| (texts.get(&at).cloned().unwrap_or_default(), None)).collect();
         for (index, (column, place)) in self.columns.iter().zip(matches).enumerate() {
             let Some(place) = place else {
+                if self.optional.contains(&column.name) {
+                    continue;
+                }
                 let known: Vec<&String> = texts.values().collect();
                 let hint = did_you_mean(&column.name, &known);
                 return Err(Error::failed(format!("the header has no column {}", quoted(&column.name)))

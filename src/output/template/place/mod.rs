@@ -15,6 +15,7 @@ pub mod overlaps;
 pub mod pattern;
 pub mod resize;
 pub mod siblings;
+pub mod single_cells;
 pub mod sums;
 pub mod surroundings;
 pub mod target;

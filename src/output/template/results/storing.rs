@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
 use super::contents::{Constant, Contents};
@@ -42,7 +43,9 @@ pub fn store(book: &Workbook, edits: &mut Edits, cells: u64) -> Result<()> {
         first_of.entry(formula.sheet).or_insert(index);
     }
     let is_wanted = |sheet, index: usize| formulas[first_of[&sheet] + index].reads.is_some();
-    let Some(calculated) = Calculated::new(&contents, &strings, is_wanted) else { return Ok(()) };
+    // A formula that breaks the engine is no reason to lose the workbook.
+    let calculated = catch_unwind(AssertUnwindSafe(|| Calculated::new(&contents, &strings, is_wanted)));
+    let Ok(Some(calculated)) = calculated else { return Ok(()) };
     for formula in
         formulas.iter_mut().filter(|formula| calculated.result(formula.sheet, formula.at).is_none())
     {

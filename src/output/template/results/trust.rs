@@ -34,6 +34,9 @@ pub fn reads(contents: &Contents, sheet: usize, formula: &FormulaCell) -> Option
     {
         return None;
     }
+    if formula::joins_ranges(text) {
+        return None;
+    }
     let area_of = |cells: &Reference| {
         let sheet = cells.sheet.as_ref().map_or(Some(&sheet), |name| contents.by_name.get(name))?;
         let columns = cells.columns();

@@ -10,7 +10,7 @@ use super::data_model;
 use super::drawings;
 use super::edits::Edits;
 use super::frame;
-use super::merge::Merger;
+use super::merge::{Merger, RowStream};
 use super::notes;
 use super::old_cells::{self, OldCells};
 use super::pivots;
@@ -25,12 +25,14 @@ use crate::output::template::book::stale::Stale;
 use crate::output::template::book::summary::Used;
 use crate::output::template::book::workbook::{CONTENT_TYPES, Sheet, Workbook};
 use crate::output::template::place::fill::{self, Fill, SheetFills};
-use crate::output::template::place::resize::{CopyNames, Resizer};
+use crate::output::template::place::resize::{CopyNames, Resizer, Sense};
+use crate::output::template::place::single_cells::CellFills;
 use crate::table::column_letters;
 
 /// What one file gets.
 pub struct Filling {
     pub fills: Vec<Fill>,
+    pub cells: CellFills,
     /// What they make stale.
     pub stale: Stale,
     /// The sheets that some of them fill copies of, by name.
@@ -44,6 +46,7 @@ struct FilledCopy<'a> {
     book: &'a Workbook,
     edits: Edits<'a>,
     stale: Stale,
+    cells: CellFills,
     list: SheetList,
     /// The highest number of any table so far.
     last_table: u32,
@@ -54,7 +57,7 @@ struct FilledCopy<'a> {
 
 /// The edits that put a file's rows in a workbook.
 pub fn filled(book: &Workbook, filling: Filling) -> Result<Edits<'_>> {
-    let Filling { mut fills, stale, models, left_out, appends } = filling;
+    let Filling { mut fills, cells, stale, models, left_out, appends } = filling;
     let resizer = fill::arrange(&mut fills);
     let has_formulas = fills.iter().any(|fill| !fill.block.formulas.is_empty());
     let gone = (!appends).then(|| pivots::gone(book, &stale, &fills)).transpose()?;
@@ -68,7 +71,7 @@ pub fn filled(book: &Workbook, filling: Filling) -> Result<Edits<'_>> {
     }
     let (edits, strings) = (Edits::new(book)?, (!appends).then(Used::default));
     let list = SheetList::default();
-    let mut copy = FilledCopy { book, edits, stale, list, last_table: 0, strings, has_formulas };
+    let mut copy = FilledCopy { book, edits, stale, cells, list, last_table: 0, strings, has_formulas };
     let mut kept_models = Vec::new();
     for sheet in book.worksheets().filter(|sheet| !left_out.contains(&sheet.name)) {
         let fills = by_sheet.get_mut(&sheet.name).map(std::mem::take).unwrap_or_default();
@@ -232,6 +235,11 @@ impl<'a> FilledCopy<'a> {
             area: None,
         };
         let changes = SheetFills::new(name, &fills, resizer);
+        let cells = self.cells.remove(fills.first().map_or(name, Fill::sheet)).unwrap_or_default();
+        for cell in &cells {
+            let stream = RowStream::of_xml(cell.at.row, cell.xml.clone());
+            merger.streams.push(stream.rewritten(changes.changes.offset(cell.at), Sense::Formula));
+        }
         if self.book.sheet(name).is_some() {
             let mut old = OldCells::new(changes, &self.stale, shown);
             old.merge_into(&mut merger, &self.book.file.package()?, part)?;
@@ -239,7 +247,7 @@ impl<'a> FilledCopy<'a> {
         }
         merger.advance_to(u32::MAX)?;
         fills.iter().filter(|fill| fill.records > 0).for_each(|fill| merger.include(Some(fill.area())));
-        let unused = frame::update(&mut frame, changes, merger.area);
+        let unused = frame::update(&mut frame, changes, &cells, merger.area);
         self.edits.put(part, merger.writer.finish(frame, "sheetData")?);
         self.edits.unrelate(part, &unused)
     }

@@ -7,6 +7,7 @@ use crate::ooxml::Element;
 use crate::output::template::book::summary::holds_formula;
 use crate::output::template::place::fill::{Fill, SheetFills};
 use crate::output::template::place::resize::{Sense, shifted};
+use crate::output::template::place::single_cells::CellFill;
 use crate::output::xlsx::widths;
 use crate::range::{Area, CellRef};
 
@@ -48,13 +49,18 @@ pub fn ordinary(namespace: &str, fill: &Fill) -> Element {
 
 /// Brings a sheet's frame in line with its rows, which now cover `area`. Gives the ids of the
 /// relationships that it no longer uses.
-pub fn update(frame: &mut Element, sheet: SheetFills, area: Option<Area>) -> HashSet<String> {
+pub fn update(
+    frame: &mut Element,
+    sheet: SheetFills,
+    cells: &[CellFill],
+    area: Option<Area>,
+) -> HashSet<String> {
     let area = area.unwrap_or_default();
     frame.ensure("dimension", &ORDER[..1]).set("ref", area.corners());
     frame.visit("", &mut |element, parent| resize(element, parent, sheet));
     forget_filters(frame, sheet.fills);
     merge_cells(frame, sheet);
-    widen(frame, sheet.fills);
+    widen(frame, sheet.fills, cells);
     update_hyperlinks(frame, sheet)
 }
 
@@ -159,14 +165,15 @@ fn update_hyperlinks(frame: &mut Element, sheet: SheetFills) -> HashSet<String> 
 
 /// Widens the columns whose values got a format that the sheet was not made for, lest they show
 /// as `####`, and fits those of a blank place.
-fn widen(frame: &mut Element, fills: &[Fill]) {
+fn widen(frame: &mut Element, fills: &[Fill], cells: &[CellFill]) {
     let mut wanted: BTreeMap<u32, f64> = BTreeMap::new();
+    let mut widths: Vec<(u32, f64)> = cells.iter().map(|cell| (cell.at.column, cell.width)).collect();
     for Fill { block, widest, .. } in fills {
-        let widths = widths::widened(&block.widths, &block.sources, widest);
-        for (column, width) in block.columns.clone().zip(widths).filter(|(_, width)| *width > 0.0) {
-            let most = wanted.entry(column + 1).or_default();
-            *most = most.max(width + WIDTH_PADDING);
-        }
+        widths.extend(block.columns.clone().zip(widths::widened(&block.widths, &block.sources, widest)));
+    }
+    for (column, width) in widths.into_iter().filter(|(_, width)| *width > 0.0) {
+        let most = wanted.entry(column + 1).or_default();
+        *most = most.max(width + WIDTH_PADDING);
     }
     let usual = frame
         .child("sheetFormatPr")
