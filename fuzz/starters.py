@@ -18,6 +18,11 @@ HERE = Path(__file__).resolve().parent
 TEXTS = {
     "range": ["Pay!A1:G8", "'Q1 ''24'!$A$1:$G$8,B3", "Sales*!A:G", "Pay!2:8", "A5:G"],
     "values": ["01.234,50", "4(1,000.5)%", "1-12e3", "531/01/24 8:30 PM", "02024-01-31T08:30:00.5+02:00", "0PT36H1.5S"],
+    "formula": [
+        '=IF([a] >= 1e3%, TEXT([d] - 1, "yyyy-mm"), -ROUND([@b] / 7, 2) ^ 2 & "a""b")',
+        r'REGEXREPLACE([c], "(\d+)", "$1") & WORKDAY([e], -3, {"2024-01-01", 5})',
+        'SUM([a] * [b]) / MEDIAN([f]) & LIST([c], ";")',
+    ],
     "text": [
         '0Title\n\nid;day;price\r\n1;31.01.2024;"1.234,50"\r\n',
         '1[{"a": 1.50, "b": {"c": [null, true]}}, {"d": "2024-01-31"}]',

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Outcome;
 use super::run::Telling;
 use super::session::{Failure, Loaded, Sets, cancel_on_signals};
+use super::step_flags::StepFlags;
 use crate::diagnostic::Error;
 use crate::engine::Options;
 use crate::job::{self, Document, Job, Link, Many, OutputFormat};
@@ -62,6 +63,8 @@ pub struct Args {
     telling: Telling,
     #[command(flatten)]
     sets: Sets,
+    #[command(flatten)]
+    steps: StepFlags,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -114,6 +117,7 @@ impl Args {
         set("output.format", self.to.as_deref())?;
         set("output.max_records", self.max_records.as_deref())?;
         set("output.if_exists", self.replace.then_some("replace").or(self.append.then_some("append")))?;
+        let steps = self.steps.steps()?;
         for link in 0..job.links.len() {
             let own_sheet = (job.links.len() > 1).then(|| job.link_name(link));
             let keys = [
@@ -123,6 +127,7 @@ impl Args {
                 ("query", self.query.as_ref()),
                 ("limit", self.limit.as_ref()),
                 ("sheet_field", self.sheet_field.as_ref()),
+                ("steps", steps.as_ref()),
             ];
             keys.into_iter()
                 .try_for_each(|(key, value)| set(&format!("link.{link}.{key}"), value.map(String::as_str)))?;

@@ -8,6 +8,7 @@ mod monitor;
 mod plan;
 mod run;
 mod session;
+mod step_flags;
 mod verify;
 
 use std::num::NonZeroUsize;

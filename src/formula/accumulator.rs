@@ -8,7 +8,7 @@ use super::coerce;
 use super::evaluate::Row;
 use super::operators::order;
 use super::problem::{Failure, Outcome};
-use super::sorted::{Item, Sorted};
+use super::sorted::Sorted;
 use super::types::Type;
 use crate::diagnostic::{Error, Result};
 use crate::table::{Cell, Decimal, Kind, Number, Rounding, Rows, Value};
@@ -68,6 +68,9 @@ impl OverRows {
     }
 }
 
+/// A number or a hash, as it is sorted.
+type Item = [u64; 3];
+
 /// What one function over rows has gathered for one group.
 pub struct Accumulator(State);
 
@@ -79,7 +82,7 @@ enum State {
     Kept(Rows),
     List(String),
     /// The values, with how many there are.
-    Values(Box<Sorted>, u64),
+    Values(Box<Sorted<3>>, u64),
 }
 
 /// A sum. Its exact terms and its doubles are added apart, so that neither loses digits to the other.
@@ -159,12 +162,12 @@ impl Total {
 
     pub fn start(&self) -> Accumulator {
         Accumulator(match self.function {
-            Count | CountFilled | RowNumber => State::Count(0),
+            Count | CountFilled | RowNumber | Rank => State::Count(0),
             Sum | Average | Running => State::Sum(Addition { exact: Decimal::ZERO, doubles: None, count: 0 }),
             Min | Max => State::Extreme(Value::Empty),
             First | Last | Previous => State::Kept(Rows::default()),
             List => State::List(String::new()),
-            Median | CountUnique | Rank => State::Values(Box::default(), 0),
+            Median | CountUnique => State::Values(Box::default(), 0),
         })
     }
 
@@ -265,6 +268,20 @@ impl Total {
         Ok(())
     }
 
+    /// Adds a cell from which [`restore`](Total::restore) goes on with `RUNNING`, `PREVIOUS` or `ROW`.
+    pub fn push_state(&self, accumulator: &mut Accumulator, rows: &mut Rows, out: &mut String) -> Result<()> {
+        let State::Sum(total) = &accumulator.0 else { return self.push_result(accumulator, rows, out) };
+        rows.push_cell(total.sum().ok_or_else(|| self.overflow())?.cell(out));
+        Ok(())
+    }
+
+    /// Brings a new accumulator to a state, and says by how many bytes it has grown.
+    pub fn restore(&self, accumulator: &mut Accumulator, state: Cell) -> Result<usize> {
+        let State::Count(count) = &mut accumulator.0 else { return self.add(accumulator, state) };
+        *count = state.text.parse().unwrap_or(0);
+        Ok(0)
+    }
+
     /// A sum over a count, as a value of the result's type.
     fn result_of(&self, sum: Option<Number>, count: i64) -> Result<Value<'static>> {
         let sum = sum.ok_or_else(|| self.overflow())?;
@@ -287,7 +304,7 @@ impl Total {
     }
 }
 
-fn count_distinct(values: Sorted) -> Result<i64> {
+fn count_distinct(values: Sorted<3>) -> Result<i64> {
     let mut values = values.into_order()?;
     let mut last = None;
     let mut count = 0;
@@ -300,9 +317,7 @@ fn count_distinct(values: Sorted) -> Result<i64> {
 
 /// A value by the 128-bit hash of its key.
 fn hashed(cell: Cell) -> Item {
-    let mut key = String::new();
-    Value::of(cell).write_plain(&mut key);
-    let hash = xxhash_rust::xxh3::xxh3_128(key.trim().as_bytes());
+    let hash = xxhash_rust::xxh3::xxh3_128(cell.key(&mut String::new()).as_bytes());
     [(hash >> 64) as u64, hash as u64, 0]
 }
 

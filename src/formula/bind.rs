@@ -114,6 +114,8 @@ pub(super) enum Reach<'a> {
     Within(&'static str),
     /// A group of rows, which share their values in these columns.
     Group(&'a [usize]),
+    /// One row, among the other rows of its table.
+    Table,
 }
 
 /// Binds formulas that share their totals.
@@ -126,6 +128,7 @@ pub(super) struct Binder<'a> {
     pub totals: Vec<Total>,
     /// The columns that are read, in order and each once.
     pub reads: Vec<usize>,
+    pub reads_outside_totals: Vec<usize>,
 }
 
 type Bound<T = Node> = Result<T, Mistake>;
@@ -140,6 +143,7 @@ impl<'a> Binder<'a> {
             depth: 0,
             totals: Vec::new(),
             reads: Vec::new(),
+            reads_outside_totals: Vec::new(),
         }
     }
 
@@ -200,6 +204,9 @@ impl<'a> Binder<'a> {
         if let Err(at) = self.reads.binary_search(&column) {
             self.reads.insert(at, column);
         }
+        if !matches!(self.reach, Reach::Within(_)) {
+            self.reads_outside_totals.push(column);
+        }
         let mut index = column;
         if let Reach::Group(by) = self.reach {
             index = by.iter().position(|&key| key == column).ok_or_else(|| {
@@ -220,11 +227,10 @@ impl<'a> Binder<'a> {
             || params.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, text)| text);
         let Some(text) = params.get(name).or_else(in_any_case) else {
             let names: Vec<&String> = params.keys().collect();
-            let hint = match self.find_column(name) {
-                Some(_) => format!("a column goes in brackets: [{name}]"),
-                None if names.is_empty() => "a column goes in brackets, and text in double quotes".to_owned(),
-                None => did_you_mean(name, &names),
-            };
+            let mut hint = format!("a column goes in brackets: [{name}], and text in double quotes");
+            if !names.is_empty() {
+                hint += &format!("; as for params, {}", did_you_mean(name, &names));
+            }
             return Err(self.mistake(span, format!("there is no param {name}")).hint(hint));
         };
         // A param is a number or a date if that gives its text back: `007` and `1.10` stay text.
@@ -348,7 +354,7 @@ impl<'a> Binder<'a> {
                     self.mistake(span, format!("{name} has a value for each row, not one for the group"));
                 return Err(mistake.hint("use it in an add step"));
             }
-            Reach::Group(_) => {}
+            Reach::Group(_) | Reach::Table => {}
         }
         let (reach, is_guarded) = (self.reach, self.is_guarded);
         self.reach = Reach::Within(name);
@@ -378,6 +384,19 @@ impl<'a> Binder<'a> {
             column,
             span: span.clone(),
         })
+    }
+}
+
+impl Formula {
+    /// Fails if it names a param that the scope lacks. This needs none of its columns.
+    pub fn check_params(&self, scope: &Scope) -> Result<(), Mistake> {
+        let binder = Binder { text: self.text(), ..Binder::new(scope, Reach::Row) };
+        for part in self.parts() {
+            if let Form::Param(name) = &part.form {
+                binder.param(name, &part.span)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -77,8 +77,6 @@ pub(super) struct Workspace {
     text_bytes: Counter<usize>,
     /// The columns where this row has a placeholder.
     placeholders: RefCell<Vec<usize>>,
-    /// For each column, the placeholders in earlier rows.
-    earlier_placeholders: Vec<u64>,
     prepared: RefCell<HashMap<String, Arc<Prepared>>>,
 }
 
@@ -88,12 +86,7 @@ impl Workspace {
         if self.text_bytes.take() > 0 {
             self.arena.reset();
         }
-        while let Some(column) = self.placeholders.get_mut().pop() {
-            if self.earlier_placeholders.len() <= column {
-                self.earlier_placeholders.resize(column + 1, 0);
-            }
-            self.earlier_placeholders[column] += 1;
-        }
+        self.placeholders.get_mut().clear();
     }
 }
 
@@ -109,10 +102,10 @@ impl Scratch {
         (Row { cells, totals, spelling: self.spelling, workspace: &self.workspace }, &mut self.result)
     }
 
-    /// The columns where placeholders such as `N/A` were taken as empty, each with how many.
-    pub fn take_placeholders(&mut self) -> Vec<(usize, u64)> {
-        self.workspace.end_row();
-        self.workspace.earlier_placeholders.drain(..).enumerate().filter(|(_, count)| *count > 0).collect()
+    /// The columns where the last row had a placeholder such as `N/A`, which was taken as empty.
+    #[inline]
+    pub fn placeholders(&mut self) -> &[usize] {
+        self.workspace.placeholders.get_mut()
     }
 }
 

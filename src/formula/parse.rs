@@ -63,7 +63,7 @@ impl Formula {
 
     /// The columns that it names, as often as it names them.
     pub fn columns(&self) -> Vec<&str> {
-        let names = self.forms().into_iter().filter_map(|form| match form {
+        let names = self.forms().filter_map(|form| match form {
             Form::Column(name) => Some(name.as_str()),
             _ => None,
         });
@@ -72,7 +72,7 @@ impl Formula {
 
     /// The params that it names.
     pub fn params(&self) -> Vec<&str> {
-        let names = self.forms().into_iter().filter_map(|form| match form {
+        let names = self.forms().filter_map(|form| match form {
             Form::Param(name) => Some(name.as_str()),
             _ => None,
         });
@@ -81,7 +81,7 @@ impl Formula {
 
     /// Whether it calls a function, which is named in capitals.
     pub fn calls(&self, name: &str) -> bool {
-        self.forms().into_iter().any(|form| matches!(form, Form::Call(function, _) if function.name == name))
+        self.forms().any(|form| matches!(form, Form::Call(function, _) if function.name == name))
     }
 
     /// Whether it has an aggregate or `RANK`, and so has no result until all rows are known.
@@ -92,15 +92,20 @@ impl Formula {
             }
             _ => false,
         };
-        self.forms().into_iter().any(needs)
+        self.forms().any(needs)
     }
 
-    fn forms(&self) -> Vec<&Form> {
-        let mut forms = Vec::new();
+    fn forms(&self) -> impl Iterator<Item = &Form> {
+        self.parts().into_iter().map(|part| &part.form)
+    }
+
+    /// Every part of it, from left to right.
+    pub(super) fn parts(&self) -> Vec<&Expression> {
+        let mut parts = Vec::new();
         let mut waiting = vec![&self.root];
-        while let Some(Expression { form, .. }) = waiting.pop() {
-            forms.push(form);
-            match form {
+        while let Some(part) = waiting.pop() {
+            parts.push(part);
+            match &part.form {
                 Form::Negative(inner) | Form::Percent(inner) => waiting.push(inner),
                 Form::Chain(first, rest) => {
                     waiting.extend(rest.iter().rev().map(|(_, operand)| operand));
@@ -110,7 +115,7 @@ impl Formula {
                 _ => {}
             }
         }
-        forms
+        parts
     }
 }
 

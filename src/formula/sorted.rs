@@ -6,29 +6,26 @@ use std::collections::BinaryHeap;
 use crate::diagnostic::Result;
 use crate::spill::{Spool, Stored};
 
-/// What is sorted: 24 bytes, of which the first word decides first.
-pub type Item = [u64; 3];
-
-/// 3 MiB of items. Merging holds one page of each such run: 6 kB.
+/// At most 4 MiB. Merging holds one page of each such run.
 const ITEMS_IN_MEMORY: usize = if cfg!(test) { 700 } else { 1 << 17 };
 const PAGE_ITEMS: usize = 256;
 
-/// Items, in any order so far.
+/// Items of `N` words, of which the first decides first, in any order so far.
 #[derive(Default)]
-pub struct Sorted {
-    recent: Vec<Item>,
+pub struct Sorted<const N: usize> {
+    recent: Vec<[u64; N]>,
     runs: Vec<Stored>,
     spool: Option<Spool>,
 }
 
-impl Sorted {
+impl<const N: usize> Sorted<N> {
     /// The memory that its items take.
     pub fn weight(&self) -> usize {
-        self.recent.capacity() * size_of::<Item>()
+        self.recent.capacity() * size_of::<[u64; N]>()
     }
 
     /// Adds an item.
-    pub fn push(&mut self, item: Item) -> Result<()> {
+    pub fn push(&mut self, item: [u64; N]) -> Result<()> {
         if self.recent.len() == ITEMS_IN_MEMORY {
             self.recent.sort_unstable();
             let bytes: Vec<u8> = self.recent.drain(..).flatten().flat_map(u64::to_le_bytes).collect();
@@ -39,7 +36,7 @@ impl Sorted {
     }
 
     /// Adds an item, where repeats are not wanted and so need not all be kept.
-    pub fn push_distinct(&mut self, item: Item) -> Result<()> {
+    pub fn push_distinct(&mut self, item: [u64; N]) -> Result<()> {
         if self.recent.len() == self.recent.capacity() {
             self.recent.sort_unstable();
             self.recent.dedup();
@@ -50,7 +47,7 @@ impl Sorted {
     }
 
     /// The items in order.
-    pub fn into_order(mut self) -> Result<InOrder> {
+    pub fn into_order(mut self) -> Result<InOrder<N>> {
         self.recent.sort_unstable();
         let mut runs = vec![Run { page: self.recent.into_iter(), stored: None, read: 0 }];
         for stored in self.runs {
@@ -65,33 +62,33 @@ impl Sorted {
 }
 
 /// Items from the least to the greatest.
-pub struct InOrder {
-    runs: Vec<Run>,
+pub struct InOrder<const N: usize> {
+    runs: Vec<Run<N>>,
     /// The next item of each run.
-    heads: BinaryHeap<Reverse<(Item, usize)>>,
+    heads: BinaryHeap<Reverse<([u64; N], usize)>>,
 }
 
-impl InOrder {
+impl<const N: usize> InOrder<N> {
     /// Takes the least item that is left.
-    pub fn pop(&mut self) -> Result<Option<Item>> {
+    pub fn pop(&mut self) -> Result<Option<[u64; N]>> {
         let Some(Reverse((item, run))) = self.heads.pop() else { return Ok(None) };
         self.heads.extend(self.runs[run].next()?.map(|next| Reverse((next, run))));
         Ok(Some(item))
     }
 }
 
-struct Run {
-    page: std::vec::IntoIter<Item>,
+struct Run<const N: usize> {
+    page: std::vec::IntoIter<[u64; N]>,
     stored: Option<Stored>,
     read: usize,
 }
 
-impl Run {
-    fn next(&mut self) -> Result<Option<Item>> {
+impl<const N: usize> Run<N> {
+    fn next(&mut self) -> Result<Option<[u64; N]>> {
         if let (0, Some(stored)) = (self.page.len(), &self.stored) {
-            let end = stored.size().min(self.read + PAGE_ITEMS * size_of::<Item>());
+            let end = stored.size().min(self.read + PAGE_ITEMS * size_of::<[u64; N]>());
             let bytes = stored.slice(self.read..end)?;
-            let (items, _) = bytes.as_chunks::<8>().0.as_chunks::<3>();
+            let (items, _) = bytes.as_chunks::<8>().0.as_chunks::<N>();
             self.page = items.iter().map(|item| item.map(u64::from_le_bytes)).collect::<Vec<_>>().into_iter();
             self.read = end;
         }

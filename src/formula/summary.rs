@@ -17,6 +17,7 @@ pub struct Summary {
     pub(super) formulas: Vec<Node>,
     pub(super) totals: Vec<Total>,
     reads: Vec<usize>,
+    pub(super) reads_outside_totals: Vec<usize>,
 }
 
 impl Summary {
@@ -36,7 +37,8 @@ impl Summary {
         for (index, formula) in formulas.iter().enumerate() {
             bound.push(binder.formula(formula).map_err(|mistake| (index, mistake))?);
         }
-        Ok(Summary { formulas: bound, totals: binder.totals, reads: binder.reads })
+        let Binder { totals, reads, reads_outside_totals, .. } = binder;
+        Ok(Summary { formulas: bound, totals, reads, reads_outside_totals })
     }
 
     /// A column for the results of one formula, with their type and number format.

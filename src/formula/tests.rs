@@ -156,10 +156,10 @@ fn empty_cells_and_errors_follow_excel() {
 fn placeholders_are_empty_and_are_counted_once_a_row() {
     assert_results("ISBLANK([missing]) => true\n[missing] = \"n/a\" => true");
     let (formula, mut scratch) = (bound("[missing] + [missing] = 0").unwrap(), Scratch::default());
-    for _ in 0..3 {
+    for _ in 0..2 {
         assert_eq!(formula.test(&ROW.map(|(.., cell)| cell), &mut scratch), Ok(true));
+        assert_eq!(scratch.placeholders(), [10]);
     }
-    assert_eq!(scratch.take_placeholders(), [(10, 3)]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::{path_of, secret};
-use crate::diagnostic::Error;
+use crate::diagnostic::{Error, ErrorKind};
 use crate::text::{counted, printable};
 
 /// How many problems are shown at once.
@@ -46,6 +46,7 @@ impl Invalid {
         file: &Path,
     ) -> Self {
         let locate = |(error, span): (Error, Option<Range<usize>>)| {
+            let span = within_formula(text, &error).filter(|_| span.is_some()).or(span);
             let before = span.as_ref().and_then(|span| text.get(..span.start));
             Located { error, line: before.map(|before| before.matches('\n').count() + 1), span }
         };
@@ -115,6 +116,25 @@ fn syntax_hint(line: &str) -> Option<&'static str> {
     } else {
         return None;
     })
+}
+
+/// Where the part of a formula that an error is about is written, unless escapes hide that.
+fn within_formula(text: &str, error: &Error) -> Option<Range<usize>> {
+    let ErrorKind::InFormula(part) = &error.kind else { return None };
+    let document = toml_edit::Document::parse(text).ok()?;
+    let mut item = document.as_item();
+    for name in path_of(error)?.split('.') {
+        item = item.get(name).or_else(|| item.get(name.parse::<usize>().ok()?))?;
+    }
+    let (formula, span) = (item.as_str()?, item.span()?);
+    let escaped = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"");
+    let (before, within) = (formula.get(..part.start)?, formula.get(..part.end)?);
+    let typed = &text[span.clone()];
+    let (start, before, within) = match typed.find(formula) {
+        Some(start) => (start, before.len(), within.len()),
+        None => (typed.find(&escaped(formula))?, escaped(before).len(), escaped(within).len()),
+    };
+    Some(span.start + start + before..span.start + start + within)
 }
 
 /// Where the key at `path` is written or, if it is not, the nearest table that would hold it.

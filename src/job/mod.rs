@@ -3,6 +3,7 @@
 mod check;
 mod database;
 mod document;
+mod formulas;
 mod invalid;
 mod keys;
 mod load;
@@ -28,7 +29,7 @@ pub use model::*;
 pub use options::*;
 pub use resolved::*;
 pub use secret::{holds_secret, masked};
-pub use steps::{JoinOn, KeyColumns, NewColumn, Operation, Partners, STEP_KINDS, StepKind, StepSpec};
+pub use steps::{Check, JoinOn, KeyColumns, NewColumn, Operation, Partners, STEP_KINDS, StepKind, StepSpec};
 pub use take::{CellPart, LabelSide, Property, Side, Take};
 
 use crate::diagnostic::Error;

@@ -206,11 +206,7 @@ pub enum Operation {
         many: bool,
     },
     Compare(Partners),
-    Check {
-        formula: String,
-        message: Option<String>,
-        per: KeyColumns,
-    },
+    Check(Check),
     Unique(KeyColumns),
 }
 
@@ -225,6 +221,17 @@ pub struct NewColumn {
     pub width: Option<f64>,
     pub live: bool,
     pub per: KeyColumns,
+    pub per_burst: bool,
+}
+
+/// What `check` requires.
+#[derive(Clone, Debug, Serialize)]
+#[expect(missing_docs, reason = "`StepSpec` describes each")]
+pub struct Check {
+    pub formula: String,
+    pub message: Option<String>,
+    pub per: KeyColumns,
+    pub per_burst: bool,
 }
 
 impl Operation {
@@ -264,6 +271,27 @@ impl StepSpec {
     /// The name of the link that it joins or compares, even while it is switched off.
     pub fn partner(&self) -> Option<&str> {
         self.join.as_deref().or(self.compare.as_deref())
+    }
+
+    /// Its formulas, each after its key; none while it is switched off.
+    pub fn formulas(&self) -> Vec<(String, &str)> {
+        let of_a_pivot = self.pivot.as_ref().and(self.value.as_ref());
+        let single = [
+            ("filter", self.filter.as_ref()),
+            ("check", self.check.as_ref()),
+            ("formula", self.formula.as_ref()),
+            ("value", of_a_pivot),
+        ];
+        let mut formulas = Vec::new();
+        for (key, formula) in single {
+            formulas.extend(formula.map(|formula| (key.to_owned(), formula.as_str())));
+        }
+        for (name, value) in &self.values {
+            if let Scalar::Text(formula) = value {
+                formulas.push((format!("values.{name}"), formula));
+            }
+        }
+        if self.off { Vec::new() } else { formulas }
     }
 
     /// Refuses keys that do not go together, and gives the kind of step.
@@ -353,11 +381,12 @@ impl StepSpec {
                 many: self.many,
             },
             "compare" => Operation::Compare(self.partners(kind, links)?),
-            "check" => Operation::Check {
+            "check" => Operation::Check(Check {
                 formula: text(&self.check),
                 message: self.message.clone(),
                 per: self.key(&self.per),
-            },
+                per_burst: self.per_burst,
+            }),
             _ => Operation::Unique(self.key(&self.unique)),
         })
     }
@@ -378,6 +407,7 @@ impl StepSpec {
             format: self.format.clone(),
             width: self.width,
             live: self.live,
+            per_burst: self.per_burst,
             per: self.key(&self.per),
         })
     }

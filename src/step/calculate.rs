@@ -1,49 +1,73 @@
-//! What the steps that calculate formulas share.
+//! What every step with a formula does for a row: decodes it, and reports what calculating found.
 
 use super::{Notes, Problem};
-use crate::diagnostic::{Code, Place, Warning};
+use crate::diagnostic::Code;
 use crate::formula::{Failure, Scratch};
 use crate::table::{Cell, Column, Row, RowPlace};
+use crate::text::quoted;
 
-/// The row at hand, and the space to calculate with it. Make one for each batch.
-#[derive(Default)]
+/// The row at hand, among those of one batch.
 pub struct Calculator<'a> {
-    /// The row's cells.
+    /// Its cells, as far as the formula reads them.
     pub cells: Vec<Cell<'a>>,
-    /// For the formulas.
+    /// For calculating with them.
     pub scratch: Scratch,
-    origin: Option<usize>,
+    columns: &'a [Column],
+    width: usize,
+    place: Option<RowPlace>,
 }
 
 impl<'a> Calculator<'a> {
-    /// Moves to a row, of which the formulas read at most the first `width` cells.
+    /// For a formula that `reads` some of `columns`.
+    pub fn new(columns: &'a [Column], reads: &[usize]) -> Self {
+        let width = reads.iter().max().map_or(0, |last| last + 1);
+        Calculator {
+            cells: Vec::with_capacity(width),
+            scratch: Scratch::default(),
+            columns,
+            width,
+            place: None,
+        }
+    }
+
+    /// Moves on to a row.
     #[inline]
-    pub fn load(&mut self, row: Row<'a>, place: RowPlace, width: usize, notes: &Notes) {
-        if self.origin.replace(place.origin()) != Some(place.origin()) {
+    pub fn load(&mut self, row: &Row<'a>, place: RowPlace, notes: &Notes) {
+        if self.place.replace(place).map(RowPlace::origin) != Some(place.origin()) {
             self.scratch.spelling = notes.origins.get(place).spelling;
         }
         self.cells.clear();
-        self.cells.extend(row.take(width));
+        self.cells.extend(row.clone().take(self.width));
     }
 
-    /// What to say of the row at hand, for which a formula has no result.
-    pub fn problem(&self, failure: Failure, columns: &[Column]) -> Problem {
-        let reason = failure.reason.into();
-        let problem = match failure.column.filter(|&column| column < self.cells.len()) {
-            Some(column) => Problem::in_cell(&columns[column].name, self.cells[column], reason),
-            None => Problem { reason, ..Problem::default() },
+    /// Takes what calculating gave. A failure rejects the row; otherwise its placeholders are counted.
+    #[inline]
+    pub fn report<T>(&mut self, result: Result<T, Failure>, notes: &mut Notes) -> Option<T> {
+        let place = self.place.unwrap_or_default();
+        if let Err(failure) = result {
+            notes.reject(place, self.problem(failure));
+            return None;
+        }
+        for &index in self.scratch.placeholders() {
+            notes.count(Code::Misfit, place, &self.columns[index].name, || {
+                format!(
+                    "{} stands for no value, so formulas take it as empty",
+                    quoted(self.cells[index].text)
+                )
+            });
+        }
+        result.ok()
+    }
+
+    #[cold]
+    fn problem(&self, Failure { reason, column }: Failure) -> Problem {
+        let problem = match column {
+            Some(index) => {
+                let cell = self.cells.get(index).copied().unwrap_or_default();
+                Problem::in_cell(&self.columns[index].name, cell, reason.into())
+            }
+            None => Problem { reason: reason.into(), ..Problem::default() },
         };
         problem.hint(Failure::HINT)
-    }
-
-    /// Counts the placeholders, such as `N/A`, that were taken for empty cells.
-    pub fn finish(mut self, columns: &[Column], notes: &mut Notes) {
-        for (column, count) in self.scratch.take_placeholders() {
-            let warning =
-                Warning::new(Code::Misfit, "a formula took a placeholder such as N/A for an empty cell");
-            notes
-                .warnings
-                .push(Warning { count, ..warning.at(Place::default().column(&columns[column].name)) });
-        }
     }
 }

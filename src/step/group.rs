@@ -61,23 +61,19 @@ struct Reduce {
 
 impl RowStep for Reduce {
     fn apply(&self, batch: Batch, notes: &mut Notes) -> Result<Batch> {
-        let width = self.by.iter().chain(self.summary.reads()).max().map_or(0, |last| last + 1);
         let mut reduced = Batch::with_capacity(batch.rows.weight() / 2);
-        let mut calculator = Calculator::default();
+        let mut calculator = Calculator::new(&self.columns, &[&self.by, self.summary.reads()].concat());
         for (row, place) in batch.iter() {
-            calculator.load(row, place, width, notes);
+            calculator.load(&row, place, notes);
             for &column in &self.by {
                 reduced.rows.push_cell(calculator.cells[column]);
             }
-            match self.summary.inputs(&calculator.cells, &mut calculator.scratch, &mut reduced.rows) {
-                Ok(()) => reduced.end_row(place),
-                Err(failure) => {
-                    reduced.abandon_row();
-                    notes.reject(place, calculator.problem(failure, &self.columns));
-                }
+            let result = self.summary.inputs(&calculator.cells, &mut calculator.scratch, &mut reduced.rows);
+            match calculator.report(result, notes) {
+                Some(()) => reduced.end_row(place),
+                None => reduced.abandon_row(),
             }
         }
-        calculator.finish(&self.columns, notes);
         Ok(reduced)
     }
 }

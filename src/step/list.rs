@@ -1,7 +1,10 @@
 //! A link's `steps`, added to its pipeline one after another.
 
 use super::group::Calculated;
-use super::{Notes, Pipeline, RowStep, distinct, group, join, pivot, sort, top, unique};
+use super::{
+    Notes, Pipeline, RowStep, add, check, distinct, drop, fill_down, filter, flatten, group, join, pivot,
+    select, sort, split, top, unique, unpivot,
+};
 use crate::diagnostic::{Cause, Error, Result};
 use crate::job::{Operation, ResolvedStep};
 use crate::table::Batch;
@@ -15,9 +18,7 @@ pub fn add_all(pipeline: &mut Pipeline, steps: &[ResolvedStep]) -> Result<()> {
         pipeline.step = Some((index, step.kind));
         pipeline.add_row_step(Boundary { before: index, is_last: false });
         let operation = step.operation.as_ref().map_err(Error::clone);
-        // A source with no columns, such as an empty file, has no rows to work on.
-        let added =
-            operation.and_then(|it| if pipeline.columns.is_empty() { Ok(()) } else { add(pipeline, it) });
+        let added = operation.and_then(|operation| add(pipeline, operation));
         added.map_err(|error| in_step(error, index, step.kind))?;
     }
     pipeline.step = None;
@@ -27,7 +28,20 @@ pub fn add_all(pipeline: &mut Pipeline, steps: &[ResolvedStep]) -> Result<()> {
 
 fn add(pipeline: &mut Pipeline, operation: &Operation) -> Result<()> {
     match operation {
+        Operation::Check(check) => check::add(pipeline, check),
+        // A source with no columns, such as an empty file, has no rows to work on.
+        _ if pipeline.columns.is_empty() => Ok(()),
         Operation::Off => Ok(()),
+        Operation::Filter { formula } => filter::add(pipeline, formula),
+        Operation::Add(column) => add::add(pipeline, column),
+        Operation::Select(entries) => select::add(pipeline, entries),
+        Operation::Drop(columns) => drop::add(pipeline, columns),
+        Operation::Split { column, at, into } => split::add(pipeline, column, at, into),
+        Operation::Flatten { column } => flatten::add(pipeline, column),
+        Operation::FillDown(columns) => fill_down::add(pipeline, columns),
+        Operation::Unpivot { columns, keep, name, value } => {
+            unpivot::add(pipeline, columns.as_deref(), keep, name, value)
+        }
         Operation::Sort(by) => sort::add(pipeline, by),
         Operation::Distinct { key, keeps_last } => distinct::add(pipeline, key, *keeps_last),
         Operation::Top { rows, per } => top::add(pipeline, *rows, per),
@@ -45,7 +59,6 @@ fn add(pipeline: &mut Pipeline, operation: &Operation) -> Result<()> {
         }
         Operation::Compare(partners) => join::compare::add(pipeline, partners),
         Operation::Unique(key) => unique::add(pipeline, key),
-        _ => Err(Error::invalid("this step is not there yet")),
     }
 }
 

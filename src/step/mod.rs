@@ -4,30 +4,42 @@
 //! A [`RowStep`] looks at one row at a time and runs on all cores; a [`Step`] sees the batches in order.
 //! Each batch travels with its [`Notes`]: what was rejected, and what users should hear about.
 
+mod add;
 pub mod array;
 mod calculate;
+mod check;
 pub mod columns;
 pub mod currency;
 mod distinct;
+mod drop;
+mod fill_down;
+mod filter;
+mod flatten;
 mod group;
 mod input;
 mod join;
 mod list;
+mod live;
 mod lookup;
 mod names;
 mod notes;
 mod origins;
 mod pipeline;
 mod pivot;
+mod reshape;
+mod select;
 mod shared;
 mod sort;
+mod split;
 mod top;
+mod totals;
 mod unique;
+mod unpivot;
 
 pub use input::SourceRows;
 pub use list::add_all;
 pub use lookup::Lookup;
-pub use names::{position_of, unknown_column};
+pub use names::{position_of, positions_of, unknown_column};
 pub use notes::{Notes, Problem, Rejection};
 pub use origins::Origins;
 pub use pipeline::{Context, Input, Pipeline};

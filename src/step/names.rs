@@ -11,6 +11,11 @@ pub fn position_of(columns: &[Column], name: &str) -> Result<usize> {
     data().position(|column| name_key(&column.name) == key).ok_or_else(|| unknown_column(name, data()))
 }
 
+/// The indexes of the data columns with these names.
+pub fn positions_of(columns: &[Column], names: &[String]) -> Result<Vec<usize>> {
+    names.iter().map(|name| position_of(columns, name)).collect()
+}
+
 /// The error for a name that none of the `known` columns has.
 pub fn unknown_column<'a>(name: &str, known: impl Iterator<Item = &'a Column>) -> Error {
     let known: indexmap::IndexSet<&str> = known.map(|column| column.name.as_str()).collect();

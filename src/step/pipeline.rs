@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Notes, Origins, RowStep, SharedTable, Step, position_of};
+use super::{Notes, Origins, RowStep, SharedTable, Step, positions_of};
 use crate::diagnostic::Result;
 use crate::formula::Scope;
 use crate::job::{KeyColumns, OnError, Resolved, STEP_MEMORY};
@@ -94,8 +94,7 @@ impl Pipeline {
 
     /// The key that some of its columns make.
     pub fn key(&self, key: &KeyColumns) -> Result<Key> {
-        let columns = key.names.iter().map(|name| position_of(&self.columns, name));
-        Ok(Key::new(columns.collect::<Result<_>>()?, key.ignore_case))
+        Ok(Key::new(positions_of(&self.columns, &key.names)?, key.ignore_case))
     }
 
     /// As [`Pipeline::key`], where no names stand for all columns.

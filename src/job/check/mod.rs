@@ -8,6 +8,7 @@ pub(super) use link::idle_wave_keys;
 
 use super::{Job, Resolved, Security, SecurityMode, at, secret};
 use crate::diagnostic::{Error, ErrorKind, Result};
+use crate::formula::{Formula, Mistake, Scope};
 use crate::text::{did_you_mean, quoted};
 
 /// Everything that is wrong with a job.
@@ -20,6 +21,7 @@ pub fn check(job: &Job) -> Vec<Error> {
         problems: Vec::new(),
     };
     rules.params();
+    rules.formulas();
     rules.within("output", Rules::output);
     rules.require(
         !job.links.is_empty(),
@@ -95,6 +97,16 @@ impl Rules<'_> {
                 &message,
                 "use letters, digits, _ and -, starting with a letter",
             );
+        }
+    }
+
+    /// A formula's columns are checked when its source is opened; all else, now.
+    fn formulas(&mut self) {
+        let params = self.resolved.params.keys().map(|name| (name.clone(), String::new())).collect();
+        let scope = Scope { columns: &[], params: &params, now: Default::default() };
+        for (key, text) in self.job.formulas() {
+            let checked = Formula::parse(text).and_then(|formula| formula.check_params(&scope));
+            self.report(&key, checked.map_err(Mistake::into_error));
         }
     }
 

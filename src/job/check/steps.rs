@@ -1,8 +1,9 @@
 //! The rules for a link's `from` and `steps`.
 
 use super::Rules;
+use crate::formula::Formula;
 use crate::job::steps::link_index;
-use crate::job::{ColumnPick, Fetch, JoinKind, Operation, StepSpec, WorkArea};
+use crate::job::{Check, ColumnPick, Fetch, JoinKind, NewColumn, Operation, StepSpec, WorkArea};
 use crate::text::quoted;
 
 /// The most steps of a link.
@@ -91,7 +92,23 @@ impl Rules<'_> {
     /// A burst is written before the next is read, so no step can wait for the last row.
     fn in_bursts(&mut self, kind: &str, spec: &StepSpec, operation: &Operation) {
         let message = format!("this {kind} needs the whole table, and the link is read in bursts");
+        let needs_all_rows =
+            |formula: &str| Formula::parse(formula).is_ok_and(|formula| formula.needs_all_rows());
+        let per_burst = "add per_burst = true to work on each burst by itself, or remove fetch";
         match operation {
+            Operation::Filter { formula } if needs_all_rows(formula) => {
+                self.refuse(
+                    true,
+                    kind,
+                    &message,
+                    "add a column for the aggregate with per_burst = true, or remove fetch",
+                );
+            }
+            Operation::Add(NewColumn { formula, .. }) | Operation::Check(Check { formula, .. })
+                if needs_all_rows(formula) =>
+            {
+                self.require(spec.per_burst, kind, &message, per_burst);
+            }
             Operation::Compare(_)
             | Operation::Pivot { .. }
             | Operation::Join { kind: JoinKind::Full, .. } => {
@@ -101,8 +118,7 @@ impl Rules<'_> {
             | Operation::Group { .. }
             | Operation::Top { .. }
             | Operation::Distinct { keeps_last: true, .. } => {
-                let hint = "add per_burst = true to work on each burst by itself, or remove fetch";
-                self.require(spec.per_burst, kind, &message, hint);
+                self.require(spec.per_burst, kind, &message, per_burst);
             }
             _ => {}
         }
