@@ -32,7 +32,7 @@ fn every_wrong_value_says_what_its_key_takes() {
         ("columns = [{ name = \"b\", type = \"integr\" }]", "did you mean \"integer\"?"),
         ("columns = [{ name = \"b\", column = true }]", "a column's name or position"),
         ("columns = [true]", "this entry is true"),
-        ("columns = \"a\"", "a list of names and tables"),
+        ("columns = 5", "a list of names and tables"),
         ("waves = 5", "waves = { count = 1000 }"),
         ("waves = { cont = 5 }", "did you mean count?"),
         ("waves = { count = -5 }", "a whole number, not -5"),

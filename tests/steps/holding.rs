@@ -114,7 +114,8 @@ fn a_step_that_is_off_keeps_its_place_and_does_nothing() {
         json!([{ "step": "sort", "in": 5, "out": 5 }, { "step": "top", "in": 5, "out": 2 }])
     );
     assert_eq!([&link["read"], &link["left_out"], &link["written"]], [5, 3, 2]);
-    sandbox.run(&["plan", "job.toml"]).exits(0, &["5 read = 2 ", " + 3 left out + 0 rejected"]);
+    let said = sandbox.run(&["run", "job.toml", "--set", "output.if_exists=replace"]).ok().stdout;
+assert!(said.contains("5 read = 2 written + 3 left out + 0 rejected"), "{said}");
 }
 
 #[test]

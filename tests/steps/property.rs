@@ -106,7 +106,7 @@ fn step(table: &mut Table, other: &Table, dice: [usize; 5], position: usize) -> 
 fn written(sandbox: &Sandbox) -> Table {
     let mut table = Table::default();
     for name in sandbox.files("out").iter().filter(|name| name.ends_with(".csv")) {
-        let text = sandbox.read(name);
+        let text = sandbox.read(&format!("out/{name}"));
         let mut lines = text.lines();
         table.names = lines.next().unwrap().split(',').map(str::to_owned).collect();
         let value = |text: &str| match text.parse::<f64>() {
@@ -121,7 +121,7 @@ fn written(sandbox: &Sandbox) -> Table {
 
 fn bytes(sandbox: &Sandbox) -> Vec<Vec<u8>> {
     let names = sandbox.files("out").into_iter().filter(|name| name.ends_with(".csv"));
-    let bytes = names.map(|name| sandbox.bytes(&name)).collect();
+    let bytes = names.map(|name| sandbox.bytes(&format!("out/{name}"))).collect();
     std::fs::remove_dir_all(sandbox.path("out")).unwrap();
     bytes
 }
