@@ -115,7 +115,7 @@ fn a_step_that_is_off_keeps_its_place_and_does_nothing() {
     );
     assert_eq!([&link["read"], &link["left_out"], &link["written"]], [5, 3, 2]);
     let said = sandbox.run(&["run", "job.toml", "--set", "output.if_exists=replace"]).ok().stdout;
-assert!(said.contains("5 read = 2 written + 3 left out + 0 rejected"), "{said}");
+    assert!(said.contains("5 read = 2 written + 3 left out + 0 rejected"), "{said}");
 }
 
 #[test]

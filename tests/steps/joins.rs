@@ -57,7 +57,7 @@ fn a_key_that_the_other_link_has_twice_needs_many() {
     let step = "{ join = 'b', on = 'sku', many = true }";
     assert_eq!(joined(step, files[0].1, twice), "sku,n,cost / A,1,1 / A,1,3 / B,2,2");
     let said = sandbox(step, OTHER, &files).run(&["run", "job.toml"]).ok().stdout;
-assert!(said.contains("2 read + 1 added = 3 written"), "{said}");
+    assert!(said.contains("2 read + 1 added = 3 written"), "{said}");
 }
 
 #[test]
