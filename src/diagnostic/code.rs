@@ -96,6 +96,7 @@ codes! {
     // The state folder.
     OutputOpen "output-open" "Excel or LibreOffice seems to have a file open that the run replaces or removes.",
     AlreadyAdded "already-added" "`--resume` found that an earlier run had appended these rows, and wrote nothing.",
+    NotArchived "not-archived" "A file of an inbox was loaded, but could not be moved. The next run tries again.",
     NotRecorded "not-recorded" "The run's record could not be kept.",
     WorkArea "work-area" "A work area could not be saved.",
 }

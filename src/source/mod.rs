@@ -2,10 +2,12 @@
 
 mod batch;
 mod building;
+mod counts;
 mod database;
 mod delimited;
 mod encoding;
 mod held;
+mod idle;
 mod input;
 mod inspection;
 mod joined;
@@ -68,12 +70,20 @@ pub struct Request {
     pub glance: bool,
     /// Shared by its clones, so that a run guards, fingerprints and reads one list of files.
     files: Arc<OnceLock<Result<Found>>>,
+    counts: counts::Latest,
 }
 
 impl Request {
     /// A request for all the rows of the link at `index`.
     pub fn new(job: impl Into<Arc<Resolved>>, index: usize, cancel: &Cancel) -> Request {
-        Request { job: job.into(), index, cancel: cancel.clone(), glance: false, files: Arc::default() }
+        Request {
+            job: job.into(),
+            index,
+            cancel: cancel.clone(),
+            glance: false,
+            files: Arc::default(),
+            counts: Arc::default(),
+        }
     }
 
     /// The same request, for the first rows only.

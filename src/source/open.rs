@@ -4,6 +4,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::delimited::Delimited;
+use super::idle::Idle;
 use super::input::Input;
 use super::joined::{Joined, has_folder_columns};
 use super::{Batch, Origin, Request, Source, Spelling, database, workbook};
@@ -27,13 +28,20 @@ pub(super) fn find_files(request: &Request) -> Result<Found> {
 /// Opens a link's source.
 pub fn open(request: &Request) -> Result<Box<dyn Source>> {
     let link = request.link();
-    let opened = if link.kind == SourceKind::Database {
+    let opened = if request.found()?.rejections.is_some() {
+        Idle::open(request).map(|idle| Box::new(idle) as Box<dyn Source>)
+    } else if link.kind == SourceKind::Database {
         database::open(request)
     } else if link.kind == SourceKind::Pipe {
         open_input(Input::standard(request), link.format.unwrap_or(SourceFormat::Csv), request)
     } else {
+        // An inbox treats a file the same, whether or not others came with it.
+        let is_inbox = request.found()?.is_inbox;
         match request.files()? {
-            entries @ [entry] if !has_folder_columns(entries, request) => open_file(entry, request),
+            [] => Err(Error::failed("the inbox is empty").hint("put a file in it to see its rows")),
+            entries @ [entry] if !is_inbox && !has_folder_columns(entries, request) => {
+                open_file(entry, request)
+            }
             entries => Joined::open(entries, request).map(|joined| Box::new(joined) as Box<dyn Source>),
         }
     };

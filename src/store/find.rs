@@ -23,6 +23,10 @@ pub struct Found {
     pub entries: Vec<Entry>,
     /// The matches that were taken for the job's own outputs by their names alone.
     pub presumed_own: Vec<String>,
+    /// Whether they are those of an inbox.
+    pub is_inbox: bool,
+    /// If the files have been tried and none gives a table, why each is rejected; `None` for an empty one.
+    pub rejections: Option<Vec<Option<Error>>>,
 }
 
 /// The files that `patterns` name, pattern by pattern and in natural order within each.
@@ -55,7 +59,7 @@ pub fn find(
             }
         }
     }
-    Ok(Found { entries, presumed_own })
+    Ok(Found { entries, presumed_own, ..Found::default() })
 }
 
 /// The files that match a pattern, in natural order.

@@ -37,6 +37,11 @@ pub struct Opened {
 /// Opens a link's source, through its work area if it asks for one. With `resume`, a pipe or a query
 /// gives the rows that the unfinished run read, if all of them were saved.
 pub fn open(request: &Request, refresh: bool, resume: bool) -> Result<Opened> {
+    let opened = open_uncounted(request, refresh, resume)?;
+    Ok(Opened { source: request.counted(opened.source)?, ..opened })
+}
+
+fn open_uncounted(request: &Request, refresh: bool, resume: bool) -> Result<Opened> {
     let (job, index, link) = (&*request.job, request.index, request.link());
     let reading = RandomState::new().hash_one(jiff::Timestamp::now());
     let is_live = link.kind != SourceKind::Files;

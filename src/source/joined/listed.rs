@@ -31,6 +31,20 @@ impl Listed {
         Listed(names)
     }
 
+    /// Adds those that no table has. The files that an inbox has today say nothing of the job.
+    pub fn add_absent(&mut self, link: &Reading) {
+        for pick in &link.columns {
+            if let ColumnPick::One(spec) = pick
+                && let Some(ColumnRef::Name(name)) = &spec.column
+                && !spec.optional
+                && spec.lookup.is_none()
+                && spec.take.is_none()
+            {
+                self.0.push(name.clone());
+            }
+        }
+    }
+
     /// Refuses a table that lacks one. An empty file or sheet has no rows to leave blank.
     pub fn check(&self, columns: &[Column]) -> Result<()> {
         let data = columns.iter().filter(|column| column.take.is_none());

@@ -202,7 +202,10 @@ fn refuse_misfits(
         folders.after(file.as_ref().map_or(&[], Known::columns))
     };
     let columns: Vec<Vec<Column>> = known.iter().zip(folders).map(with_folders).collect();
-    let listed = Listed::among(request.link(), columns.iter().map(Vec::as_slice));
+    let mut listed = Listed::among(request.link(), columns.iter().map(Vec::as_slice));
+    if request.found()?.is_inbox && request.job.links[request.index].shaping.array_field.is_none() {
+        listed.add_absent(request.link());
+    }
     let labels: Vec<_> = known.iter().map(|file| file.as_ref().map_or(&[][..], Known::cell_labels)).collect();
     for (index, unmoved) in check_unmoved(&labels).into_iter().enumerate() {
         if let Err(error) = unmoved.and_then(|()| listed.check(&columns[index])) {
@@ -224,7 +227,17 @@ fn set_aside(error: Error, request: &Request) -> Result<Error> {
     }
 }
 
-fn can_reject(error: &Error, request: &Request) -> bool {
+/// A batch that rejects the whole of a link's file number `index`.
+pub fn rejection(entry: &Entry, index: usize, error: &Error, request: &Request) -> Batch {
+    let reason = error.place.row.map_or(error.message.clone(), |row| format!("row {row}: {}", error.message));
+    let fault = Fault { reason, hint: error.hint.clone(), ..Fault::default() };
+    let faults = vec![if request.job.output.hides_rejects() { fault.without_values() } else { fault }];
+    let origin = Arc::new(Origin { index, ..Origin::of(entry) });
+    Batch { faults, consumed: entry.size, origin, ..Batch::default() }
+}
+
+/// Whether the link rejects a file that has this error.
+pub fn can_reject(error: &Error, request: &Request) -> bool {
     error.cause == Cause::Failed && request.link().on_error == OnError::Reject
 }
 
@@ -277,11 +290,7 @@ impl Reading {
         if !can_reject(&error, request) {
             return Err(error);
         }
-        let reason =
-            error.place.row.map_or(error.message.clone(), |row| format!("row {row}: {}", error.message));
-        let fault = Fault { reason, hint: error.hint.clone(), ..Fault::default() };
-        let faults = vec![if request.job.output.hides_rejects() { fault.without_values() } else { fault }];
-        let batch = Batch { faults, consumed: self.entry.size, ..self.no_rows() };
+        let batch = rejection(&self.entry, self.index, &error, request);
         (self.ready, self.rest) = ([Held::in_memory(batch)].into(), None);
         Ok(())
     }
