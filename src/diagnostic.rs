@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Other,
     /// The reader of standard output has gone, as `head` does when it has seen enough.
     ReaderGone,
+    /// A database's server is gone, and has not said what became of the last statement.
+    ConnectionLost,
     /// A row or a file is at fault, which `on_error = "reject"` would set aside.
     Rejectable,
     /// The job uses this param, and gives it no value.

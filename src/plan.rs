@@ -1,7 +1,10 @@
 //! The plan: which rows land in which file and sheet. A preview shows it and a run reports it.
 
+mod table;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::table::{PlanColumn, PlanTable, TableAction};
 use crate::diagnostic::{Code, Error, Place, Warning};
 pub use crate::route::naming::Renaming;
 pub use crate::route::placement::{WaveCount, WaveCounts};
@@ -13,6 +16,9 @@ use crate::store::{Agreed, Impact};
 pub struct Plan {
     /// The files, partition by partition and in order within each.
     pub files: Vec<PlanFile>,
+    /// The tables, if the output is a database.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<PlanTable>,
     /// What users should know.
     pub warnings: Vec<Warning>,
     /// The totals of every link, in the job's order.
@@ -39,6 +45,13 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// What a resumed run reports when its rows are in the output already.
+    pub(crate) fn already_added() -> Plan {
+        let message = "an earlier run has added these rows, so nothing is written; \
+                       to add them again, run it without --resume";
+        Plan { warnings: vec![Warning::new(Code::AlreadyAdded, message)], exact: true, ..Plan::default() }
+    }
+
     /// Notes what publishing does to the files that are there.
     pub(crate) fn set_impact(&mut self, Impact { replaced, removed, open, obstacle }: Impact) {
         for path in open {
@@ -57,9 +70,9 @@ impl Plan {
         Agreed { replaced: self.replaced.clone(), removed: self.removed.clone() }
     }
 
-    /// The records on all sheets.
+    /// The records on all sheets, or in all tables.
     pub fn records(&self) -> u64 {
-        self.files.iter().map(PlanFile::records).sum()
+        self.files.iter().map(PlanFile::records).chain(self.tables.iter().map(|table| table.records)).sum()
     }
 
     /// The rejected rows and files of all links.

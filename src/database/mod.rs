@@ -361,7 +361,9 @@ fn locked() -> Error {
 }
 
 fn lost(reason: &str) -> Error {
-    Error::failed(format!("the connection was lost: {reason}")).hint("run again once the server is back")
+    Error::failed(format!("the connection was lost: {reason}"))
+        .of_kind(ErrorKind::ConnectionLost)
+        .hint("run again once the server is back")
 }
 
 /// Calls a server on a thread of its own, and does not wait long for one that is gone.

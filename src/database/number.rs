@@ -74,12 +74,12 @@ impl<'a> Digits<'a> {
         if self.count() <= i64::from(sure_digits) && self.exponent.abs() < 30 {
             return true;
         }
+        let mut buffer = zmij::Buffer::new();
         let nearest = match is_single {
-            true => text.parse::<f32>().map(|float| format!("{float:e}")),
-            false => text.parse::<f64>().map(|float| format!("{float:e}")),
+            true => buffer.format(text.parse().unwrap_or(f32::NAN)),
+            false => buffer.format(text.parse().unwrap_or(f64::NAN)),
         };
-        let nearest = nearest.unwrap_or_default();
-        Digits::of(&nearest).is_some_and(|it| it.exponent == self.exponent && it.digits().eq(self.digits()))
+        Digits::of(nearest).is_some_and(|it| it.exponent == self.exponent && it.digits().eq(self.digits()))
     }
 }
 

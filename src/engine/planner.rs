@@ -9,7 +9,7 @@ use super::reading::{Needs, Purpose, Recording};
 use super::router::{Observer, Router};
 use super::{Options, Plan};
 use crate::diagnostic::Result;
-use crate::job::{Job, digest};
+use crate::job::{Job, OutputFormat, digest};
 use crate::output;
 use crate::parallel::Cancel;
 use crate::source::Request;
@@ -75,12 +75,14 @@ impl Planner {
         let descriptions: Vec<String> =
             (0..job.links.len()).map(|link| description(&requests, link)).collect::<Result<_>>()?;
         let purpose = Purpose { refresh: options.refresh, ..Purpose::default() };
+        // A table's plan depends on the values, and on what the database holds now.
+        let needs_rows = job.format == OutputFormat::Database;
         let needs = Needs {
-            recording: self.recordings.is_some(),
+            recording: self.recordings.is_some() && !needs_rows,
             origins: self.origins.clone(),
-            ..Needs::new(purpose, false)
+            ..Needs::new(purpose, needs_rows)
         };
-        let mut output = output::open(&job, options.begin(&inputs), &needs.spool, None)?;
+        let mut output = output::open(&job, options.begin(&inputs), &needs.spool, &needs.origins, None)?;
         let recorded = descriptions.iter().map(|description| self.recall(description)).collect();
         let streams = Links::new(requests, &needs, recorded).all()?;
         let mut router = Router::new(&job, streams, &mut *output, cancel)?;

@@ -6,7 +6,7 @@ use super::links::{self, Links};
 use super::reading::{LinkStats, Needs, Purpose};
 use super::router::{Observer, Router};
 use super::{EventKind, Options, Plan, Progress, Stage, fingerprint};
-use crate::diagnostic::{Cause, Code, Error, Result, Warning};
+use crate::diagnostic::{Cause, Error, Result};
 use crate::job::{IfExists, Job, Resolved, SourceKind};
 use crate::output;
 use crate::source::Request;
@@ -62,15 +62,9 @@ fn write_and_publish(
     let readings: Vec<Option<u64>> = streams.iter().map(|stream| stream.opened.reading).collect();
     let (fingerprint, receipt) = fingerprint::of(job, requests, inputs, &readings)?;
     let begin = Begin { fingerprint, receipt, ..options.begin(inputs) };
-    let mut output = output::open(job, begin, &needs.spool, Some(progress))?;
+    let mut output = output::open(job, begin, &needs.spool, &needs.origins, Some(progress))?;
     if output.has_rows_already() {
-        let message = "an earlier run has added these rows, so nothing is written; \
-                       to add them again, run it without --resume";
-        return Ok(Plan {
-            warnings: vec![Warning::new(Code::AlreadyAdded, message)],
-            exact: true,
-            ..Plan::default()
-        });
+        return Ok(Plan::already_added());
     }
     for (link, reading) in readings.into_iter().enumerate() {
         if let Some(reading) = reading {

@@ -107,6 +107,10 @@ impl History {
     /// Checks the files of a successful run. For a shard, these are the files of all its fellows on record.
     pub fn verify(&self, run: &Record, cancel: &Cancel) -> Result<Verification> {
         let details = self.details(run)?;
+        if details.job.loads_database() {
+            return Err(Error::invalid("the run loaded a database, and only files can be verified")
+                .hint(format!("sheetwave monitor {} shows what it did to each table", run.id)));
+        }
         let job = &details.job.resolve();
         let series = Series::new(job)?;
         let Some(plan) = details.plan else {
@@ -189,6 +193,7 @@ fn unreadable(error: impl std::fmt::Display) -> Error {
 
 fn recount(file: &PlanFile, entry: &Entry, job: &Resolved) -> Result<Recount> {
     let found = match job.format {
+        OutputFormat::Database => unreachable!("a load has no files"),
         OutputFormat::Xlsx => return recount_workbook(file, entry, job),
         OutputFormat::Csv | OutputFormat::Tsv => {
             let delimiter = if job.format == OutputFormat::Tsv { b'\t' } else { b',' };

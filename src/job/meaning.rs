@@ -74,9 +74,17 @@ impl Job {
         self.links[index].source.iter().any(|source| DatabaseKind::of(&self.expand(source)).is_some())
     }
 
+    /// Whether its output is a database.
+    pub fn loads_database(&self) -> bool {
+        self.output_format() == Ok(OutputFormat::Database)
+    }
+
     /// The format to write: `output.format`, or what the path's extension says, or the usual one.
     pub fn output_format(&self) -> Result<OutputFormat> {
         let path = self.expand(&self.output.path);
+        if DatabaseKind::of(&path).is_some() {
+            return Ok(OutputFormat::Database);
+        }
         let named = path.rsplit_once('.').and_then(|(_, extension)| OutputFormat::of_extension(extension));
         match (self.output.format, named) {
             (Some(format), Some(named)) if format != named => {
@@ -132,7 +140,7 @@ impl Output {
     /// Whether rejects go without their values: by default their file lies, unencrypted, beside
     /// the workbooks.
     pub fn hides_rejects(&self) -> bool {
-        self.password_env.is_some() && self.rejects.is_none()
+        self.password_env.is_some() && self.rejects.is_none() && DatabaseKind::of(&self.path).is_none()
     }
 
     /// Whether sheets start with the column names.

@@ -34,7 +34,7 @@ pub struct Job {
 #[serde(default, deny_unknown_fields)]
 pub struct Output {
     /// The file to write; `{n}` is its number. The extension picks the format, and a path without
-    /// one is a folder of workbooks.
+    /// one is a folder of workbooks. A database's URL loads a table for each link.
     pub path: String,
     /// The format, where the path does not say: for `-`, standard output.
     pub format: Option<OutputFormat>,
@@ -47,7 +47,7 @@ pub struct Output {
     pub split: Split,
     /// Where rows go when their sheet is full.
     pub overflow: Overflow,
-    /// What to do when a file is already there.
+    /// What to do when a file or a table is already there.
     pub if_exists: IfExists,
     /// When files appear under their names.
     pub publish: Publish,
@@ -61,7 +61,7 @@ pub struct Output {
     pub template: Option<String>,
     /// The CSV file that rejected rows go to. By default, `NAME-rejects.csv` beside the output.
     pub rejects: Option<String>,
-    /// The environment variable that holds a password to encrypt the workbooks with.
+    /// The environment variable that holds the database's password, or one to encrypt the workbooks with.
     pub password_env: Option<String>,
     /// The workbooks' document properties.
     pub properties: Properties,
@@ -197,8 +197,11 @@ pub struct Link {
     pub array_field: Option<String>,
     /// The cell where the table starts in a template or a workbook to append to, such as `B5`.
     pub start: Option<String>,
-    /// The Excel table to fill, in a template or a workbook to append to.
+    /// The database's table to load, by default the link's name; or the Excel table to fill, in a template
+    /// or a workbook to append to.
     pub table: Option<String>,
+    /// The columns by which a merge finds a record's row in the table.
+    pub merge_on: Many<String>,
     /// Single cells of the template, by address or defined name, each with a formula over its sheet's rows.
     pub cells: IndexMap<String, Scalar>,
 

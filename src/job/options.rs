@@ -30,6 +30,10 @@ choices! {
         Jsonl,
         /// A Parquet file.
         Parquet,
+        /// Tables in a database, which only the path can name.
+        #[serde(skip_deserializing)]
+        #[schemars(skip)]
+        Database,
     }
 
     /// The format of a source file.
@@ -78,7 +82,7 @@ choices! {
         Sheet,
     }
 
-    /// What to do when a file is already there.
+    /// What to do when a file or a table is already there.
     #[derive(Default)]
     pub enum IfExists {
         /// Stop and leave it alone.
@@ -88,6 +92,8 @@ choices! {
         Replace,
         /// Add rows under its last one.
         Append,
+        /// In a database, update the rows that have the same `merge_on`, and add the others.
+        Merge,
     }
 
     /// When files appear under their names.

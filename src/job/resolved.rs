@@ -60,8 +60,10 @@ pub struct ResolvedLink {
     pub names_sheet: bool,
     /// The cell where its table starts in a user's workbook.
     pub start: Option<String>,
-    /// The Excel table that it fills.
+    /// The table that it fills, if the job names one.
     pub table: Option<String>,
+    /// The columns by which it is merged into a database's table.
+    pub merge_on: Vec<String>,
     /// The records in each wave, if waves are counted.
     pub wave_size: Option<u64>,
     /// The most rows that it may reject.
@@ -240,6 +242,7 @@ impl Job {
             names_sheet: link.sheet.is_some(),
             start: link.start.clone(),
             table: link.table.as_ref().map(|table| self.expand(table)),
+            merge_on: link.merge_on.to_vec(),
             wave_size: link.waves.as_ref().and_then(Waves::by_count),
             max_rejects: link.max_rejects,
             work_area: link.work_area,
@@ -393,6 +396,11 @@ impl Resolved {
 }
 
 impl ResolvedLink {
+    /// The database's table that it loads.
+    pub fn table_name(&self) -> &str {
+        self.table.as_ref().unwrap_or(&self.name)
+    }
+
     /// Whether its rows are written, and not only used by other links.
     pub fn is_written(&self) -> bool {
         self.sheet.is_some()

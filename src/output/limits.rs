@@ -19,6 +19,7 @@ pub type Learnt = Arc<OnceLock<Profile>>;
 /// mark those that they reject as no records.
 pub fn limits(
     job: &Arc<Resolved>,
+    link: usize,
     format: OutputFormat,
     columns: &[Column],
     learnt: &Learnt,
@@ -32,6 +33,9 @@ pub fn limits(
     if format == OutputFormat::Parquet {
         let profile = Some(Profile::default());
         steps.push(Box::new(ParquetTypes { columns: columns.to_vec(), profile, learnt: Arc::clone(learnt) }));
+    }
+    if format == OutputFormat::Database {
+        steps.extend(super::database::limits(job, link, columns)?);
     }
     Ok(steps)
 }

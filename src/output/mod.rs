@@ -5,6 +5,7 @@
 //! a file is a [`Shell`] plus rows, and each format has a module with its shell and its [`Encoder`].
 
 mod cells;
+pub mod database;
 mod encrypted;
 pub mod excel;
 pub mod files;
@@ -27,11 +28,12 @@ use std::sync::Arc;
 use self::shell::{Encoded, Encoder, Filled, Piece, Shell, with_labels, write_failed};
 use self::template::Epoch;
 use crate::diagnostic::{Error, Result};
-use crate::job::Resolved;
+use crate::job::{OutputFormat, Resolved};
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::route::Route;
 use crate::spill::Spool;
+use crate::step::Origins;
 use crate::store::Begin;
 use crate::table::{Batch, Column, Rows};
 
@@ -88,9 +90,13 @@ pub fn open(
     job: &Arc<Resolved>,
     begin: Begin,
     spool: &Spool,
+    origins: &Origins,
     progress: Option<&Progress>,
 ) -> Result<Box<dyn Output>> {
-    files::open(job, begin, spool, progress)
+    match job.format {
+        OutputFormat::Database => database::open(job, begin, spool, origins, progress),
+        _ => files::open(job, begin, spool, progress),
+    }
 }
 
 /// What a link writes.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::summary::link_lines;
+use super::summary::{link_lines, table_lines};
 use super::table::Grid;
 use crate::history::{Details, FileState, Outcome, Record, Verification};
 use crate::text::{counted, file_size, grouped, printable, time_span};
@@ -35,6 +35,7 @@ pub fn run_details(out: &mut dyn Write, run: &Record, details: &Details) -> io::
     lines.extend(run.error.iter().filter_map(|error| Some(format!("help: {}", error.hint.as_ref()?))));
     if let Some(plan) = &details.plan {
         lines.extend(link_lines(&plan.links, "written"));
+        lines.extend(table_lines(plan));
         lines.extend(plan.files.iter().filter_map(|file| {
             Some(format!("{}  {}, {}", file.path, counted(file.records(), "row"), file_size(file.bytes?)))
         }));

@@ -41,8 +41,19 @@ pub(super) fn link_lines<'a>(links: &'a [LinkTotals], written: &'a str) -> impl 
     })
 }
 
+/// What happened to each of a database's tables.
+pub(super) fn table_lines(plan: &Plan) -> impl Iterator<Item = String> {
+    plan.tables.iter().map(|table| format!("{}: {}", table.name, table.effect()))
+}
+
 /// Writes what a run wrote.
 pub fn summary(out: &mut dyn Write, plan: &Plan, elapsed: Duration) -> io::Result<()> {
+    if !plan.tables.is_empty() {
+        let (rows, tables) = (counted(plan.records(), "row"), counted(plan.tables.len() as u64, "table"));
+        writeln!(out, "Loaded {rows} into {tables} in {:.2} s", elapsed.as_secs_f64())?;
+        let mut lines = table_lines(plan).chain(link_lines(&plan.links, "written"));
+        return lines.try_for_each(|line| writeln!(out, "  {}", printable(&line)));
+    }
     let written: Vec<_> = plan.files.iter().filter_map(|file| Some((file, file.bytes?))).collect();
     let (records, bytes) =
         written.iter().fold((0, 0), |sum, (file, bytes)| (sum.0 + file.records(), sum.1 + bytes));

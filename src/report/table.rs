@@ -101,8 +101,28 @@ fn down(plan: &Plan) -> Grid {
     Grid { rows, figures: vec![false, false, false, true, false] }
 }
 
+/// Writes each of a database's tables with its columns, and the totals.
+fn database_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+    for table in &plan.tables {
+        writeln!(out, "{}", printable(&format!("{} -> {}: {}", table.link, table.name, table.effect())))?;
+        let mut rows = Vec::new();
+        for [from, to, remark] in table.column_lines() {
+            let arrow = if from.is_empty() { "" } else { "->" };
+            rows.push(vec![format!("  {from}"), arrow.to_owned(), to, remark]);
+        }
+        Grid { rows, figures: vec![false; 4] }.write(out)?;
+        writeln!(out)?;
+    }
+    let figures = [(plan.tables.len() as u64, "table"), (plan.waves, "wave"), (plan.records(), "row")];
+    writeln!(out, "{}; nothing was written", figures.map(|(number, noun)| counted(number, noun)).join(", "))?;
+    link_lines(&plan.links, "to write").try_for_each(|line| writeln!(out, "  {}", printable(&line)))
+}
+
 /// Writes the table, the totals, and what a run would rename, replace or remove.
 pub fn plan_table(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+    if !plan.tables.is_empty() {
+        return database_plan(out, plan);
+    }
     let sheets: IndexSet<&str> =
         plan.files.iter().flat_map(|file| &file.sheets).map(|sheet| sheet.name.as_str()).collect();
     if sheets.len() <= SHEETS_ACROSS { across(plan, &sheets) } else { down(plan) }.write(out)?;

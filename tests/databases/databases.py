@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+import pymysql
 
 PASSWORD = "a-dummy:password"
 
@@ -48,3 +49,56 @@ class PostgresServer:
             self.admin.execute(f"alter system set {name} = '{value}'")
         self.run(f"{self.bin}/pg_ctl -D data -m fast -l log -w restart")
         self.admin = self.connect("postgres", "postgres")
+
+
+class MysqlServer:
+    """In the laxest mode, in which it cuts and rounds whatever does not fit."""
+
+    port = 3344
+
+    def __init__(self, folder: Path) -> None:
+        shutil.chown(folder, "mysql")
+        self.socket = folder / "socket"
+        common = ["--no-defaults", f"--datadir={folder}/data", "--user=mysql", "--innodb-log-file-size=8M"]
+        subprocess.run(["mariadb-install-db", *common, "--skip-test-db"], check=True, capture_output=True)
+        options = [f"--socket={self.socket}", f"--port={self.port}", "--bind-address=127.0.0.1", "--skip-name-resolve"]
+        options += [
+            "--sql-mode=",
+            "--innodb-lock-wait-timeout=2",
+            "--innodb-flush-log-at-trx-commit=0",
+            "--debug-no-sync",
+        ]
+        self.process = subprocess.Popen(["mariadbd", *common, *options], stderr=subprocess.DEVNULL)
+        eventually(self.socket.exists, "MariaDB")
+        self.admin = self.connect(None).cursor()
+        self.admin.execute(f"create user app identified by '{PASSWORD}'")
+
+    def connect(self, database: str | None) -> Any:
+        mode = "ANSI_QUOTES"
+        return pymysql.connect(
+            unix_socket=str(self.socket), user="root", database=database, autocommit=True, sql_mode=mode
+        )
+
+
+class Database:
+    """An empty database. Its client takes names in double quotes."""
+
+    def __init__(self, kind: str, url: str, port: int, connect: Callable[[], Any]) -> None:
+        self.kind, self.url, self.port, self.connect = kind, url, port, connect
+        self.connection = connect()
+
+    def run(self, *statements: str) -> list[tuple[Any, ...]]:
+        """The rows of the last statement."""
+        cursor = self.connection.cursor()
+        for statement in statements:
+            cursor.execute(statement)
+        return [tuple(row) for row in cursor.fetchall()] if cursor.description else []
+
+    def tables(self) -> list[str]:
+        """All but sheetwave's own."""
+        sql = {
+            "sqlite": "select name from sqlite_schema where type = 'table'",
+            "postgres": "select tablename from pg_tables where schemaname = 'public'",
+            "mysql": "show tables",
+        }
+        return sorted(name for (name,) in self.run(sql[self.kind]) if not name.startswith("sheetwave_"))

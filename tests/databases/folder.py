@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from databases import PASSWORD
 
@@ -20,6 +22,15 @@ class Folder:
     def write(self, name: str, text: str) -> None:
         (self.path / name).parent.mkdir(exist_ok=True)
         (self.path / name).write_text(text)
+
+    def job(self, url: str, output: str, *links: str) -> None:
+        """Writes job.toml. Keys have semicolons between them."""
+        password = "" if url.startswith("sqlite") else "password_env = 'DB_PASSWORD'"
+        text = f"[output]; path = '{url}'; {password}; {output}" + "".join(f"; [[link]]; {link}" for link in links)
+        self.write("job.toml", text.replace("; ", "\n"))
+
+    def plan(self) -> Any:
+        return json.loads(self.run("plan", "job.toml", "--json"))
 
     def start(self, *words: str, **env: str) -> subprocess.Popen[str]:
         pipe = subprocess.PIPE

@@ -98,7 +98,7 @@ impl LinkReader {
         }
         let learnt = Learnt::default();
         let limits = match shaping.format {
-            Some(format) => output::limits(&request.job, format, &columns, &learnt)?,
+            Some(format) => output::limits(&request.job, request.index, format, &columns, &learnt)?,
             None => Vec::new(),
         };
         let opened = Opened {

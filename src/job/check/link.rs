@@ -115,6 +115,10 @@ impl Rules<'_> {
 
     fn destination(&mut self, index: usize) {
         let (job, link) = (self.job, &self.job.links[index]);
+        self.merge_keys(index);
+        if job.loads_database() {
+            return self.loaded_link(index);
+        }
         if job.output_format().is_ok_and(|format| format != OutputFormat::Xlsx) {
             let second = self.resolved.links[index].is_written()
                 && self.resolved.links[..index].iter().any(|link| link.is_written());

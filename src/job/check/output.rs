@@ -1,5 +1,7 @@
 //! The rules for `[output]`.
 
+mod database;
+
 use super::Rules;
 use crate::job::{IfExists, OutputFormat, Overflow, Split};
 use crate::text::{grouped, quoted};
@@ -18,6 +20,7 @@ impl Rules<'_> {
             self.path("path", &output.path, &["n"]);
             match self.report("path", self.job.output_format()) {
                 Some(OutputFormat::Xlsx) => self.workbook_output(),
+                Some(OutputFormat::Database) => self.database_output(),
                 Some(_) => self.one_table_output(),
                 None => {}
             }
@@ -36,6 +39,12 @@ impl Rules<'_> {
         let is_device = ["/dev/stdout", "/dev/stderr", "/dev/null"].contains(&output.path.as_str());
         let hint = "write - for standard output; plan and --dry-run write nothing";
         self.refuse(is_device, "path", &format!("{} is not a file or a folder", output.path), hint);
+        self.refuse(
+            output.if_exists == IfExists::Merge && !self.job.loads_database(),
+            "if_exists",
+            "only a database's table can be merged into",
+            "use \"append\" or \"replace\", or give output.path a database's URL",
+        );
         self.positive("max_records", output.max_records);
         for (index, column) in output.partition_by.iter().enumerate() {
             let twice =

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use self::repeat::Repeated;
 use self::shells::Shells;
 use self::writing::Writing;
+pub(super) use self::writing::stage_rejects;
 use super::cells::CellTotals;
 use super::{Filled, Output, Records, Table, WaveLink, WriteRejects};
 use crate::diagnostic::{Error, Place, Result, Warning, merge_warning};

@@ -15,7 +15,7 @@ pub struct Agreed {
 
 impl Agreed {
     /// Fails unless these are the files that were agreed to.
-    pub(super) fn check(&self, replaced: &[String], removed: &[String]) -> Result<()> {
+    pub fn check(&self, replaced: &[String], removed: &[String]) -> Result<()> {
         let lists = [("remove", &self.removed, removed), ("replace", &self.replaced, replaced)];
         for (verb, agreed, actual) in lists {
             let agreed = BTreeSet::from_iter(agreed);
