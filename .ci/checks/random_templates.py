@@ -232,7 +232,8 @@ def run(seed: int, folder: Path) -> tuple[Path, libreoffice.Values]:
 
     path = folder / "out.xlsx"
     assert not (faults := excel_rules.faults(path)), f"seed {seed}: {faults}"
-    book, package, values = openpyxl.load_workbook(path), excel_rules.Package(path), {}
+    book, package = openpyxl.load_workbook(path), excel_rules.Package(path)
+    values: libreoffice.Values = {}
     sheets = design.copies or {"Data": records}
     assert book.sheetnames == [*sheets, "Summary"], f"seed {seed}: {book.sheetnames}"
     for number, (name, own) in enumerate(sheets.items(), 2 if design.copies else 1):

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::sync::Arc;
+use std::io::{self, BufReader, Cursor, Read};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rawzip::{CompressionMethod, RangeReader, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 
-use super::{Element, Xml, damaged};
+use super::{Element, Xml, damaged, unreadable};
 use crate::diagnostic::{Error, Result};
 use crate::text::file_size;
 
@@ -16,6 +16,9 @@ const MAX_EXPANSION: u64 = 500;
 /// Parts up to this size may expand as they like.
 const HARMLESS_SIZE: u64 = 16 << 20;
 const MAX_PARTS: usize = 200_000;
+/// So many parts of up to this size are kept as text, since each copy of a template reads them again.
+const PARTS_KEPT: usize = 64;
+const KEPT_SIZE: u64 = 32 << 10;
 
 type Bytes = Arc<dyn ReaderAt + Send + Sync>;
 
@@ -27,6 +30,7 @@ struct Directory {
     archive: ZipArchive<Bytes>,
     parts: Vec<Part>,
     by_key: HashMap<String, usize>,
+    kept: Mutex<HashMap<String, Arc<[u8]>>>,
 }
 
 /// What the zip's directory says of a part.
@@ -85,7 +89,7 @@ impl Package {
             });
         }
         let by_key = parts.iter().enumerate().map(|(index, part)| (key(&part.name), index)).collect();
-        Ok(Package(Arc::new(Directory { archive, parts, by_key })))
+        Ok(Package(Arc::new(Directory { archive, parts, by_key, kept: Mutex::default() })))
     }
 
     /// Every part, in the zip's order.
@@ -134,8 +138,19 @@ impl Package {
 
     /// An XML part's content as UTF-8, which it is unless a byte-order mark says UTF-16.
     pub fn read_text(&self, name: &str) -> Result<Box<dyn Read + Send>> {
+        let kept = || self.0.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(text) = kept().get(name) {
+            return Ok(Box::new(Cursor::new(Arc::clone(text))));
+        }
         let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        Ok(Box::new(decoder.utf8_passthru(true).strip_bom(true).build(self.read(name)?)))
+        let mut reader = decoder.utf8_passthru(true).strip_bom(true).build(self.read(name)?);
+        if self.part(name).is_none_or(|part| part.size > KEPT_SIZE) || kept().len() >= PARTS_KEPT {
+            return Ok(Box::new(reader));
+        }
+        let mut text = Vec::new();
+        reader.read_to_end(&mut text).map_err(|error| unreadable(name, &error))?;
+        kept().insert(name.to_owned(), text.as_slice().into());
+        Ok(Box::new(Cursor::new(text)))
     }
 
     /// An XML part, whole.

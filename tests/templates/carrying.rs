@@ -61,6 +61,8 @@ fn totals_of_every_form_are_kept_and_cover_the_new_rows() {
     for (before, filled, appended) in [
         ("B2+B3+B4", "SUM(B2:B3)", "SUM(B2:B6)"),
         ("SUM(B2,B3,B4)/2", "SUM(B2:B3)/2", "SUM(B2:B6)/2"),
+        ("B2*C2+B3*C3+B4*C4", "SUMPRODUCT(B2:B3*C2:C3)", "SUMPRODUCT(B2:B6*C2:C6)"),
+        ("COUNTA(A:A)", "COUNTA(A:A)", "COUNTA(A:A)"),
         ("SUM(B$2:B4)", "SUM(B$2:B3)", "SUM(B$2:B6)"),
         ("SUMPRODUCT(B2:B4,C2:C4)", "SUMPRODUCT(B2:B3,C2:C3)", "SUMPRODUCT(B2:B6,C2:C6)"),
         ("SUM(B2:OFFSET(B5,-1,0))", "SUM(B2:OFFSET(B4,-1,0))", "SUM(B2:OFFSET(B7,-1,0))"),
@@ -85,8 +87,10 @@ fn subtotals_among_the_old_rows_are_named() {
 fn a_last_row_with_few_values_is_a_note_or_is_named() {
     let sandbox = with_template(plain("k|v|w / a|1|=B2 / b|2|=B3 / Prices exclude tax"), &new_rows(1));
     assert_eq!(sandbox.filling("").output().grid(1), "k|v|w / new1|10|=B2 / Prices exclude tax");
-    sandbox.write("t.xlsx", plain("k|v / a|1 / b"));
-    assert!(warning_of(&sandbox, "template-dropped").ends_with("row 3"));
+    for last in ["b", "Total|1"] {
+        sandbox.write("t.xlsx", plain(&format!("k|v / a|1 / {last}")));
+        assert!(warning_of(&sandbox, "template-dropped").ends_with("row 3"));
+    }
 }
 
 #[test]
@@ -114,4 +118,13 @@ fn a_workbook_that_is_calculated_by_hand_opens_with_its_figures() {
     for sandbox in both_ways(&edited(&plain("k|v||=SUM(B:B) / a|1"), &[by_hand]), &new_rows(1), "") {
         assert_eq!(sandbox.output().values("xl/workbook.xml", "calcPr", "calcMode"), [""]);
     }
+}
+
+#[test]
+fn a_running_balance_survives_a_first_run_of_one_row() {
+    let sandbox =
+        with_template(plain("k|v|sum||=C3 / a|1|=B2 / b|2|=C2+B3 / Total|=SUM(B2:B3)"), &new_rows(1));
+    sandbox.job("template = 't.xlsx'\nif_exists = 'append'", "").done();
+    sandbox.write("in.csv", new_rows(2));
+    assert_eq!(sandbox.output().results(1), "E1=40 C2=10 C3=20 C4=40 B5=40");
 }

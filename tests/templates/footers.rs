@@ -85,3 +85,11 @@ fn appending_finds_a_lower_list_that_earlier_runs_pushed_down() {
         "k|v / a|1 / new1|10 / new2|20 / new1|10 / new2|20 /  / k|v / b|2 / c|3 / c|3"
     );
 }
+
+#[test]
+fn a_footer_that_is_wider_than_the_rows_moves_whole() {
+    assert_eq!(
+        with_template(plain("k|v / a|1 /  / Terms / ||||Signed"), &new_rows(2)).filling("").output().grid(1),
+        "k|v / new1|10 / new2|20 /  / Terms / ||||Signed"
+    );
+}

@@ -90,3 +90,11 @@ fn what_cannot_be_filled_is_refused_by_the_plan() {
     sandbox.job(appending, &link("B1 = 'SUM([v])'")).refused(2, &["only the rows that it adds"]);
     sandbox.job(appending, &link("B7 = '[who]'")).refused(2, &["moves with every run"]);
 }
+
+#[test]
+fn a_typed_total_under_the_rows_is_kept_and_filled() {
+    let sandbox = with_template(plain("k|v / a|1 / b|2 / Total|3"), &crate::new_rows(3));
+    let book = sandbox.filling("cells = { B4 = 'SUM([v])' }").output();
+    assert_eq!(book.grid(1), "k|v / new1|10 / new2|20 / new3|30 / Total|60");
+    sandbox.run(&["verify", "job.toml"]).ok();
+}

@@ -8,7 +8,7 @@ use super::pivot_tables::Pivots;
 use super::summary::SheetSummary;
 use crate::diagnostic::{Place, Result};
 use crate::ooxml::rows::plain;
-use crate::ooxml::{Chunks, Element, Package, TablePart, WorkbookPart, each_string};
+use crate::ooxml::{Chunks, Element, Package, Relationship, TablePart, WorkbookPart, each_string};
 use crate::range::{Area, CellRef};
 use crate::table::temporal::START_OF_1904;
 
@@ -30,6 +30,8 @@ pub struct Workbook {
     content_types: Vec<(String, String)>,
     /// The small parts that have been read, since every copy needs them again.
     documents: Mutex<HashMap<String, Arc<Element>>>,
+    /// The main part's relationships.
+    relationships: Vec<Relationship>,
     pub sheets: Vec<Sheet>,
     by_name: HashMap<String, usize>,
     pub pivots: Pivots,
@@ -59,10 +61,10 @@ impl Workbook {
         let kind =
             content_types.children().find_map(|entry| file::kind_of_copy(&entry.attribute("ContentType")?));
         let kind = kind.ok_or_else(file::not_a_workbook)?;
-        let worksheets =
-            package.relationships(&part)?.into_iter().filter(|found| SHEET_KINDS.contains(&&*found.kind));
+        let relationships = package.relationships(&part)?;
+        let worksheets = relationships.iter().filter(|found| SHEET_KINDS.contains(&&*found.kind));
         let parts: HashMap<String, String> =
-            worksheets.filter_map(|found| Some((found.id, found.part?))).collect();
+            worksheets.filter_map(|found| Some((found.id.clone(), found.part.clone()?))).collect();
         let main = WorkbookPart::read(&package, part)?;
         let mut sheets = Vec::new();
         for listed in main.sheets() {
@@ -88,7 +90,17 @@ impl Workbook {
         let overrides = content_types.children().filter(|entry| entry.name() == "Override");
         let content_types =
             overrides.map(|entry| (entry.string("PartName"), entry.string("ContentType"))).collect();
-        Ok(Workbook { file, main, kind, content_types, documents: Mutex::default(), sheets, by_name, pivots })
+        Ok(Workbook {
+            file,
+            main,
+            kind,
+            content_types,
+            documents: Mutex::default(),
+            relationships,
+            sheets,
+            by_name,
+            pivots,
+        })
     }
 
     /// The sheet with this name, in any letter case.
@@ -107,7 +119,9 @@ impl Workbook {
 
     /// Its part of one kind, such as `styles`.
     pub fn related(&self, kind: &str) -> Result<Option<String>> {
-        Ok(self.file.package()?.related(&self.main.name, kind)?.into_iter().next())
+        let package = self.file.package()?;
+        let of_kind = self.relationships.iter().filter(|found| found.kind.eq_ignore_ascii_case(kind));
+        Ok(of_kind.filter_map(|found| found.part.clone()).find(|part| package.part(part).is_some()))
     }
 
     /// Shows its shared strings to `visit` with their indexes, up to `last` at least.

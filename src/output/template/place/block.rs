@@ -14,7 +14,7 @@ use super::pattern::Pattern;
 use super::surroundings::{Site, Surroundings};
 use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::ooxml::rows::SavedRow;
-use crate::ooxml::{Element, TablePart};
+use crate::ooxml::{Element, Stored, TablePart};
 use crate::output::Table;
 use crate::output::template::book::workbook::{self, Sheet, Workbook};
 use crate::output::xlsx::{rows, widths};
@@ -129,10 +129,16 @@ impl Block {
         };
         let lines_have_formulas = keeps_lines && old.filled > old.records;
 
+        let mut least_written = if lines_have_formulas { replaced } else { replaced.min(1) };
+        // A later run learns the formulas from this one's rows, and an opening balance alone would mislead it.
+        if wanted.is_appended_later && !appends && model.leading > 0 {
+            least_written = least_written.max(model.leading + 1);
+        }
+
         let dependents = dependents(book, name, &layout, &old, &around, &model, appends)?;
         let mut warnings = model.warnings;
         if !appends {
-            warnings.extend(model.exceptions.into_iter().chain(dropped_rows(&old, first)));
+            warnings.extend(model.exceptions.into_iter().chain(dropped_rows(book, &old)?));
         }
         warnings.extend(fixed_references(&dependents, appends.then_some(first + old.records)));
         Ok(Block {
@@ -161,7 +167,7 @@ impl Block {
             is_matched: !layout.is_by_position,
             has_own_columns: model.has_own_columns,
             records: if old.records == 0 && !keeps_lines { lines } else { old.records },
-            least_written: if lines_have_formulas { replaced } else { replaced.min(1) },
+            least_written,
             is_ruled: keeps_lines || !has_footer && old.lines > old.filled,
             last_is_followed: dependents.last_is_followed,
             around: Arc::new(around),
@@ -284,7 +290,9 @@ impl Present {
         let site = Site {
             header: first.saturating_sub(1),
             end: first + if footer.is_some() { old.lines } else { old.filled.max(1) },
+            is_table: layout.table.is_some(),
             solid: &solid,
+            tables: &tables,
             drawings: &drawings,
             first,
             columns,
@@ -361,12 +369,20 @@ fn fixed_references(dependents: &Dependents, kept_until: Option<u32>) -> Option<
 }
 
 /// Names the rows that go although they may be no records.
-fn dropped_rows(old: &OldRows, first: u32) -> Option<Warning> {
-    let last = old.is_last_doubtful.then(|| first + old.records - 1);
+fn dropped_rows(book: &Workbook, old: &OldRows) -> Result<Option<Warning>> {
+    let Some(last) = old.sample.back().map(SavedRow::row) else { return Ok(None) };
+    // A total that was typed has nothing but its label to tell it from a record.
+    let shared = book.strings(&last.cells().filter_map(|cell| cell.shared_string()).collect())?;
+    let own = last.cells().filter(|cell| cell.stored == Stored::Text).map(|cell| cell.value().into_owned());
+    let mut labels = own.chain(shared.into_values()).map(|text| text.to_lowercase());
+    let is_total =
+        labels.any(|text| text.split([' ', ':']).any(|word| ["total", "totals", "subtotal"].contains(&word)));
+    let last =
+        (old.is_last_doubtful || is_total).then_some(last.number).filter(|row| !old.others.contains(row));
     let rows: Vec<String> = old.others.iter().chain(&last).map(|row| format!("row {}", row + 1)).collect();
     let message =
-        format!("what may be a subtotal or a note is replaced with the old records: {}", listed(&rows));
-    (!rows.is_empty()).then(|| Warning::new(Code::TemplateDropped, message))
+        format!("what may be a total or a note is replaced with the old records: {}", listed(&rows));
+    Ok((!rows.is_empty()).then(|| Warning::new(Code::TemplateDropped, message)))
 }
 
 fn header(layout: &HeaderMatch, table: &Table, formats: &mut Formats) -> Result<Option<String>> {

@@ -53,7 +53,7 @@ impl Fill {
         let block = &self.block;
         let least = if block.keeps_lines { block.lines } else { block.lines.min(1) };
         let beside = block.around.lowest_beside.filter(|_| block.table.is_none());
-        least.max(block.kept + self.least_rows()).max(beside.map_or(0, |cell| cell.row + 1 - block.first))
+        least.max(self.written().end - block.first).max(beside.map_or(0, |cell| cell.row + 1 - block.first))
     }
 
     /// The old cells of these rows go. A footer is never written over, but moves.

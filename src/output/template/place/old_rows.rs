@@ -20,7 +20,8 @@ const FIRST_ROWS: usize = 50;
 /// How many rows of a footer are looked at. More records than this under a total make it a subtotal.
 const FOOTER_ROWS: usize = 30;
 /// The functions that make a total of cells which they do not name one by one.
-const TOTALLING: [&str; 5] = ["SUM", "SUBTOTAL", "AGGREGATE", "AVERAGE", "SUMPRODUCT"];
+const TOTALLING: [&str; 9] =
+    ["SUM", "SUBTOTAL", "AGGREGATE", "AVERAGE", "SUMPRODUCT", "COUNT", "COUNTA", "MIN", "MAX"];
 
 /// What was found from the first data row down.
 #[derive(Default)]

@@ -113,6 +113,7 @@ impl Change {
             return Some((new_top, new.max(if is_inside { least } else { bottom })));
         }
         let is_last = [last_record, last_line].contains(&bottom) && reference.to.is_none();
+        let new = if bottom == last_record { new_last_record } else { new };
         (is_last && self.last_is_followed.contains(columns.start())).then_some((new, new))
     }
 }

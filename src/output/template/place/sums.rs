@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::ooxml::formula::{self, Reference, Token};
+use crate::range::CellRef;
 
 /// The functions for which a range is the same as a list of its cells.
 const OF_LISTS: [&str; 7] = ["SUM", "AVERAGE", "MIN", "MAX", "COUNT", "COUNTA", "MEDIAN"];
@@ -12,6 +13,9 @@ type Term = (Reference, Range<usize>);
 
 /// A formula with each sum or list of a column's cells as one range, where `is_wanted` says so of that range.
 pub fn as_ranges(text: &str, is_wanted: impl Fn(&Reference) -> bool) -> String {
+    if let Some(products) = as_products(text, &is_wanted) {
+        return products;
+    }
     let terms: Vec<Term> = formula::tokens(text)
         .into_iter()
         .filter_map(|token| match token {
@@ -50,6 +54,27 @@ pub fn as_ranges(text: &str, is_wanted: impl Fn(&Reference) -> bool) -> String {
         copied = place.end;
     }
     respelt + &text[copied..]
+}
+
+/// `B2*C2+B3*C3` as `SUMPRODUCT(B2:B3*C2:C3)`, if that is all of the formula.
+fn as_products(text: &str, is_wanted: impl Fn(&Reference) -> bool) -> Option<String> {
+    let terms: Vec<&str> = text.split('+').map(str::trim).collect();
+    let first = *terms
+        .first()
+        .filter(|first| terms.len() > 1 && first.contains('*') && !first.contains(['(', '&', '"']))?;
+    let is_first_moved = |(term, down): (&&str, u32)| {
+        *term == formula::moved(first, CellRef::default(), CellRef::new(down, 0))
+    };
+    let mut are_wanted =
+        terms[1] != first && !first.contains(['<', '>', '=']) && terms.iter().zip(0..).all(is_first_moved);
+    let ranged = formula::respelt(first, |mut cell| {
+        let row = cell.from.row.filter(|row| !row.is_fixed)?.index;
+        are_wanted &= cell.to.is_none();
+        cell.set_rows(row, row + terms.len() as u32 - 1);
+        are_wanted &= is_wanted(&cell);
+        Some(cell.spelt(formula::row_number))
+    });
+    are_wanted.then(|| format!("SUMPRODUCT({ranged})"))
 }
 
 /// The range of some cells of one column, if they are all of it and none is there twice.

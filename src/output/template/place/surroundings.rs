@@ -28,8 +28,11 @@ pub struct Site<'a> {
     pub end: u32,
     /// The first row of its footer, if it has one.
     pub footer: Option<u32>,
-    /// The areas that cannot be cut: merged cells, tables and pivot tables.
+    /// Whether it is an Excel table, whose new rows move only its own columns.
+    pub is_table: bool,
+    /// The areas that cannot be cut: merged cells, tables and pivot tables; and those two alone.
     pub solid: &'a [Area],
+    pub tables: &'a [Area],
     /// The cells that pictures and charts lie over.
     pub drawings: &'a [Area],
 }
@@ -54,6 +57,11 @@ pub struct Surroundings {
 }
 
 impl Site<'_> {
+    /// Whether all that is in a row belongs to the footer, however far to the side.
+    fn is_whole_footer(&self, row: u32) -> bool {
+        !self.is_table && self.footer.is_some_and(|footer| row >= footer)
+    }
+
     fn is_in_columns(&self, area: &Area) -> bool {
         area.first.column <= self.right_edge && area.last.column >= *self.columns.start()
     }
@@ -78,7 +86,8 @@ impl Surroundings {
         Ok(found)
     }
 
-    /// A column stays if it has something beside the rows, or further down where the footer has nothing.
+    /// A column stays if it has something beside the rows. Beside a table, that goes for what is further down
+    /// too, in a row where the footer has nothing.
     fn see(&mut self, row: &Row, site: &Site, staying: &mut Staying) {
         self.shared_formulas.note(row);
         let (left, right) = (*site.columns.start(), *site.columns.end());
@@ -90,7 +99,8 @@ impl Surroundings {
         }
         let filled: Vec<Cell> = row.cells().filter(Cell::is_filled).collect();
         let is_footer = site.footer.is_some_and(|footer| row.number >= footer);
-        let is_under = is_footer && filled.iter().any(|cell| site.columns.contains(&cell.at.column));
+        let is_its = |cell: &Cell| site.is_whole_footer(row.number) || site.columns.contains(&cell.at.column);
+        let is_under = is_footer && filled.iter().any(is_its);
         if is_under {
             self.bottom = row.number + 1;
         }
@@ -119,7 +129,9 @@ impl Surroundings {
     /// The band reaches to the nearest columns that stay, and further where it would cut something in two.
     fn find_band(&mut self, site: &Site, mut staying: Staying) {
         let solid: Vec<Area> = site.solid.iter().chain(&self.arrays).copied().collect();
-        for area in solid.iter().chain(site.drawings).filter(|area| area.last.row >= site.header) {
+        let beside = solid.iter().filter(|area| !site.is_whole_footer(area.first.row));
+        for area in beside.chain(site.tables).chain(site.drawings).filter(|area| area.last.row >= site.header)
+        {
             if !site.is_in_columns(area) {
                 staying.entry(area.first.column).or_default();
                 staying.entry(area.last.column).or_default();

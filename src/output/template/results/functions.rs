@@ -1,6 +1,9 @@
 //! The functions whose results are stored. `.ci/checks/stored_results.py` reads these lists, and holds each
 //! function against LibreOffice and against the results that Excel saved in real workbooks.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use crate::ooxml::formula::{self, Token};
 
 const TRUSTED: &str = "ABS AND AVERAGE AVERAGEIF AVERAGEIFS CEILING CHOOSE COLUMN COLUMNS CONCAT CONCATENATE COUNT \
@@ -23,12 +26,17 @@ pub fn called(text: &str) -> impl Iterator<Item = String> {
 
 /// The first function of a formula whose result cannot be trusted.
 pub fn untrusted(text: &str, is_1904: bool) -> Option<String> {
-    let is_in = |list: &str, name: &str| list.split(' ').any(|known| known == name);
+    static LISTS: LazyLock<[HashSet<&str>; 2]> =
+        LazyLock::new(|| [TRUSTED, TRUSTED_FROM_1900].map(|list| list.split(' ').collect()));
+    if !text.contains('(') {
+        return None;
+    }
+    let [always, from_1900] = &*LISTS;
     called(text).find(|name| match name.as_str() {
         "TEXT" if !has_english_dates(text) => true,
         // The engine looks nothing up in an array of constants.
         "XLOOKUP" if text.contains('{') => true,
-        name => !is_in(TRUSTED, name) && (is_1904 || !is_in(TRUSTED_FROM_1900, name)),
+        name => !always.contains(name) && (is_1904 || !from_1900.contains(name)),
     })
 }
 

@@ -19,7 +19,7 @@ const BLANK_IMAGE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x
 /// Blanks the pictures, and their texts, that none of the metadata records in `used` leads to.
 pub fn keep_only(book: &Workbook, used: &HashSet<usize>, edits: &mut Edits) -> Result<()> {
     let package = book.file.package()?;
-    let part = |kind| package.related(&book.main.name, kind).map(|parts| parts.into_iter().next());
+    let part = |kind| book.related(kind);
     let parts =
         [part("sheetMetadata")?, part("rdRichValue")?, part("rdRichValueStructure")?, part("richValueRel")?];
     let [Some(metadata), Some(values), Some(structures), Some(images)] = parts else { return Ok(()) };

@@ -15,7 +15,7 @@ const MODEL_SOURCE: &str = "_xlcn.";
 /// becomes of such parts.
 pub fn check(book: &Workbook, fills: &[Fill], stale: &Stale, appends: bool) -> Result<Vec<Warning>> {
     let mut warnings = Vec::new();
-    if !appends && !book.file.package()?.related(&book.main.name, HISTORY)?.is_empty() {
+    if !appends && book.related(HISTORY)?.is_some() {
         let message = "the copy is not shared and has no change history, which would hold old values";
         warnings.push(Warning::new(Code::TemplateHistory, message));
     }
@@ -34,7 +34,7 @@ pub fn check(book: &Workbook, fills: &[Fill], stale: &Stale, appends: bool) -> R
 /// What a Power Query reads cannot be told from outside Excel, so it may be any cells.
 fn may_feed_model(book: &Workbook, fills: &[Fill], stale: &Stale) -> Result<bool> {
     let package = book.file.package()?;
-    if fills.is_empty() || package.related(&book.main.name, "powerPivotData")?.is_empty() {
+    if fills.is_empty() || book.related("powerPivotData")?.is_none() {
         return Ok(false);
     }
     let is_query =
@@ -50,7 +50,7 @@ fn may_feed_model(book: &Workbook, fills: &[Fill], stale: &Stale) -> Result<bool
 
 /// Leaves out the change history, which makes a shared workbook an ordinary one.
 pub fn drop_history(book: &Workbook, edits: &mut Edits) -> Result<()> {
-    for headers in book.file.package()?.related(&book.main.name, HISTORY)? {
+    if let Some(headers) = book.related(HISTORY)? {
         edits.remove_related(&headers, "revisionLog")?;
         edits.remove_related(&book.main.name, HISTORY)?;
         edits.remove_related(&book.main.name, "usernames")?;

@@ -249,7 +249,7 @@ impl<'a> Edits<'a> {
     /// Removes the parts of one kind that `source` points at.
     pub fn remove_related(&mut self, source: &str, kind: &str) -> Result<()> {
         for Relationship { id, part, .. } in
-            self.package.relationships(source)?.into_iter().filter(|found| found.kind == kind)
+            self.relationships(source)?.into_iter().filter(|found| found.kind == kind)
         {
             self.unrelate(source, &HashSet::from([id]))?;
             part.iter().try_for_each(|part| self.remove(part))?;
