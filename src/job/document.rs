@@ -2,6 +2,8 @@
 //!
 //! Keys are named by dotted paths with positions from 0: `link.0.columns.2.type`.
 
+mod steps;
+
 use std::fmt;
 use std::path::Path;
 
@@ -97,6 +99,12 @@ impl Document {
     /// Sets a key to text that must stay text, such as a column called `2024`.
     pub fn set_text(&mut self, path: &str, text: &str) -> Result<()> {
         self.put(&typed::steps(path)?.0, text.into())
+    }
+
+    /// Sets a key to any value, such as a table.
+    pub fn set_json(&mut self, path: &str, json: &serde_json::Value) -> Result<()> {
+        let value = typed::toml(json).ok_or_else(|| Error::invalid(format!("{path} cannot be {json}")))?;
+        self.put(&typed::steps(path)?.0, value)
     }
 
     /// Sets a key that takes a list. An empty list removes the key.

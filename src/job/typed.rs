@@ -113,7 +113,7 @@ pub(super) fn text(item: &Item, path: &str) -> String {
     }
 }
 
-fn toml(json: &Json) -> Option<Value> {
+pub(super) fn toml(json: &Json) -> Option<Value> {
     json.serialize(toml_edit::ser::ValueSerializer::new()).ok()
 }
 

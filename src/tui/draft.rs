@@ -86,6 +86,11 @@ impl Draft {
         self.now.document.get(path)
     }
 
+    /// What is at a path, as it is written.
+    pub fn json(&self, path: &str) -> Option<Value> {
+        self.now.document.json(path)
+    }
+
     /// The items of a key that takes a list, or the names in one that takes a table.
     pub fn items(&self, path: &str) -> Vec<String> {
         match self.now.values.pointer(&format!("/{}", path.replace('.', "/"))) {
@@ -109,6 +114,11 @@ impl Draft {
         let text = self.changed(&before, change);
         self.read(text.clone().unwrap_or(before));
         text.map(drop)
+    }
+
+    /// Whether a change is being tried out.
+    pub fn is_trying(&self) -> bool {
+        self.before_typing.is_some()
     }
 
     /// Takes back what was being tried out.

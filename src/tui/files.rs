@@ -136,6 +136,7 @@ fn reload(app: &mut App, text: String) {
     // Dialogs and fields refer to links and columns that may be gone.
     app.dialogs.clear();
     app.design.typing = None;
+    app.design.steps.typing = None;
     app.draft.drop_trial();
     app.draft.on_disk = Some(text.clone());
     app.draft.replace(text);

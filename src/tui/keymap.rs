@@ -55,7 +55,7 @@ impl Keymap {
             }
             let keys = keys.iter().map(|key| parse(key)).collect::<Result<Vec<_>>>()?;
             // Text fields keep their keys, or a letter bound to `back` would leave no way out.
-            let typing = |binding: &Binding| matches!(binding.context, Context::Typing | Context::Picker);
+            let typing = |binding: &Binding| binding.context.takes_text();
             for (binding, name) in keymap.0.iter_mut().zip(&names).filter(|(binding, _)| !typing(binding)) {
                 binding.keys.retain(|key| name != action && !keys.contains(key));
                 if name == action {
@@ -80,7 +80,7 @@ impl Keymap {
     ) -> Option<Action> {
         let printable =
             matches!(key.code, KeyCode::Char(_)) && (key.modifiers - KeyModifiers::SHIFT).is_empty();
-        if printable && contexts.contains(&Context::Typing) {
+        if printable && contexts.iter().any(|context| context.takes_text()) {
             return None;
         }
         let key = normal(key.into());

@@ -69,6 +69,17 @@ pub enum Action {
     Monitor,
     Verify,
     OpenJob,
+    AddFrom,
+    Settings,
+    TickAll,
+    Filter,
+    Sort,
+    Calculate,
+    Group,
+    Join,
+    CleanUp,
+    MergeAlike,
+    Profile,
 }
 
 /// Where a key works.
@@ -82,6 +93,13 @@ pub enum Context {
     Outline,
     Form,
     Columns,
+    Steps,
+    /// The form of one step.
+    Step,
+    /// A formula that is being typed.
+    Formula,
+    /// The Data screen, while it shows rows that steps can be added to.
+    Shaping,
     Data,
     Plan,
     Run,
@@ -94,12 +112,24 @@ pub enum Context {
     Typing,
     /// A list that narrows as one types.
     Picker,
+    /// A list to tick entries of.
+    Ticks,
+    /// While rows are read for a dialog.
+    Waiting,
     Dialog,
     /// A dialog that only shows text.
     Reader,
 }
 
 impl Context {
+    /// Whether printable keys type here.
+    pub fn takes_text(self) -> bool {
+        matches!(
+            self,
+            Context::Typing | Context::Picker | Context::Ticks | Context::Formula | Context::Waiting
+        )
+    }
+
     /// Its heading in help and in the docs.
     pub fn title(self) -> &'static str {
         match self {
@@ -110,6 +140,12 @@ impl Context {
             Context::Outline => "Design: the outline",
             Context::Form => "Design: a form",
             Context::Columns => "Design: columns",
+            Context::Steps => "Design: steps",
+            Context::Step => "Design: a step's settings",
+            Context::Formula => "Formulas",
+            Context::Shaping => "Data: shaping the rows",
+            Context::Ticks => "Lists to tick",
+            Context::Waiting => "While rows are read",
             Context::Data => "Data",
             Context::Plan => "Plan",
             Context::Run => "Run",
@@ -140,6 +176,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Enter, "enter", "open", "Go to the selected page's form"),
         (Add, "a", "add link", "Add a link"),
         (Delete, "d delete", "delete", "Delete the selected link"),
+        (AddFrom, "shift-a", "", "Add a link that starts from this one's rows, as for a summary"),
         (MoveUp, "shift-k", "", "Move the link up"),
         (MoveDown, "shift-j", "", "Move the link down"),
     ]),
@@ -162,6 +199,43 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Rename, "shift-r f2", "", "Rename the column"),
         (Delete, "d delete", "", "Leave the column out"),
     ]),
+    (Context::Steps, &[
+        (Add, "a", "add", "Add a step after the selected one"),
+        (Enter, "enter", "edit", "Edit the step's formula, its values or its settings"),
+        (Toggle, "space", "on/off", "Switch the step off or on"),
+        (MoveDown, "shift-j", "move", "Move the step down"),
+        (MoveUp, "shift-k", "move", "Move the step up"),
+        (Delete, "d delete", "delete", "Delete the step"),
+        (Settings, "s", "settings", "Show all the step's settings"),
+        (Back, "esc", "back", "Go back to the outline"),
+    ]),
+    (Context::Step, &[
+        (Enter, "enter", "edit", "Edit the setting"),
+        (Toggle, "space", "switch", "Switch the setting off or on"),
+        (Delete, "d delete", "clear", "Clear the setting, or remove a group's column"),
+        (Rename, "shift-r f2", "rename", "Rename a group's column"),
+        (Back, "esc", "back", "Go back to the steps"),
+    ]),
+    (Context::Formula, &[
+        (NextPane, "tab", "complete", "Put the selected name into the formula"),
+        (Enter, "enter", "accept", "Complete a name that is begun, or else accept the formula"),
+        (Back, "esc ctrl-c", "put back", "Put back what was there"),
+        (Help, "f1", "functions", "Find a function by its name or by what it does"),
+        (Up, "up ctrl-p", "", "Select the name above"),
+        (Down, "down ctrl-n", "", "Select the name below"),
+    ]),
+    (Context::Shaping, &[
+        (Filter, "f", "filter", "Filter the rows by this column"),
+        (Sort, "o", "sort", "Sort by this column; again, the other way round"),
+        (Calculate, "=", "add column", "Add a calculated column"),
+        (Group, "shift-g", "group", "Group by this column, with totals"),
+        (Join, "shift-j", "join", "Join another table"),
+        (CleanUp, "c", "clean up", "Clean up this column: trim, round, fill or split it"),
+        (MergeAlike, "m", "merge look-alikes", "Merge this column's values that look alike"),
+        (Rename, "shift-r f2", "", "Rename this column"),
+        (Delete, "d delete", "", "Remove this column"),
+        (Add, "a", "", "Add any step"),
+    ]),
     (Context::Data, &[
         (Search, "/", "search", "Search the rows"),
         (NextMatch, "n", "next", "Go to the next match"),
@@ -171,6 +245,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Previous, "[ backtab", "", "Show the previous link"),
         (ByWave, "w", "next wave", "Go to the start of the next wave"),
         (Raw, "s", "source/result", "Switch between the source's rows and those written"),
+        (Profile, "i", "profile", "Show or hide the column's profile"),
         (Enter, "enter", "", "Show the whole value"),
         (Copy, "y", "copy", "Copy the value"),
     ]),
@@ -272,6 +347,18 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Down, "down ctrl-n", "", "Down"),
         (PageUp, "pageup", "", "Up a page"),
         (PageDown, "pagedown", "", "Down a page"),
+    ]),
+    (Context::Ticks, &[
+        (Toggle, "space", "tick", "Tick the entry, or clear its tick"),
+        (TickAll, "tab ctrl-a", "all/none", "Tick all the entries in the list, or none"),
+        (Enter, "enter", "accept", "Accept the ticks; with none, or straight after a search, the selected entry"),
+        (Up, "up ctrl-p", "", "Up"),
+        (Down, "down ctrl-n", "", "Down"),
+        (PageUp, "pageup", "", "Up a page"),
+        (PageDown, "pagedown", "", "Down a page"),
+    ]),
+    (Context::Waiting, &[
+        (Back, "esc ctrl-c", "stop", "Stop reading"),
     ]),
     (Context::Typing, &[
         (Enter, "enter", "accept", "Accept the text"),

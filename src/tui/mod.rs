@@ -11,6 +11,7 @@ mod disk;
 mod draft;
 mod effect;
 mod files;
+mod formula_field;
 mod headless;
 mod keymap;
 mod keys;

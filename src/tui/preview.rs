@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::app::{App, Tone};
 use super::data::{self, Table};
@@ -9,9 +10,12 @@ use super::effect::Work;
 use super::plan::Outline;
 use super::secrets::refuse_secret;
 use crate::diagnostic::{Error, Result};
-use crate::engine::{self, Plan, Planner, Scope};
+use crate::engine::{self, Plan, Planner, Sampler, Scope};
 use crate::job::Job;
 use crate::work_area::Saved;
+
+/// How long counting waits after a key in a formula, so that the sample has the cores to itself.
+const TYPING_PAUSE: Duration = Duration::from_millis(50);
 
 /// What is known of the job's data.
 #[derive(Default)]
@@ -25,6 +29,8 @@ pub struct Preview {
     pub withheld: Option<String>,
     /// The work area of each link, as of the last plan.
     pub saved: Vec<Option<Saved>>,
+    /// Each link's first rows, for trying steps on.
+    pub sampler: Arc<Mutex<Sampler>>,
     planner: Arc<Mutex<Planner>>,
     /// The job that was last followed, and whether it was free of problems.
     planned: Option<(Arc<Job>, bool)>,
@@ -58,6 +64,7 @@ impl Preview {
         if (0..job.links.len()).any(|link| job.is_query(link)) {
             self.planner = Arc::default();
         }
+        self.sampler = Arc::default();
         self.replan();
     }
 }
@@ -67,6 +74,7 @@ pub fn forget(app: &mut App) {
     ["plan", "sample"].into_iter().for_each(|slot| app.stop(slot));
     app.preview = Preview::default();
     app.data.forget();
+    app.design.steps.shown.forget();
 }
 
 /// Starts whatever the last change to the job calls for.
@@ -78,7 +86,7 @@ pub fn follow(app: &mut App) {
     }
     app.preview.outdated = true;
     // Someone who is waiting for rows gets them first.
-    if app.design.is_typing() && reaches_out(&job) || data::is_awaited(app) {
+    if (app.design.is_typing() || app.draft.is_trying()) && reaches_out(&job) || data::is_awaited(app) {
         app.preview.planned = None;
         return app.stop("plan");
     }
@@ -89,11 +97,15 @@ pub fn follow(app: &mut App) {
         return app.stop("plan");
     }
     let planner = Arc::clone(&app.preview.planner);
-    app.spawn("plan", move |work| plan(&job, &planner, work));
+    let pause = if app.design.steps.typing.is_some() { TYPING_PAUSE } else { Duration::ZERO };
+    app.spawn("plan", move |work| {
+        std::thread::sleep(pause);
+        plan(&job, &planner, work)
+    });
 }
 
 /// Whether reading or planning the job would connect to anything.
-fn reaches_out(job: &Job) -> bool {
+pub fn reaches_out(job: &Job) -> bool {
     let sources = job.links.iter().flat_map(|link| link.source.iter());
     sources.chain([&job.output.path]).chain(&job.output.template).any(|path| job.expand(path).contains(":/"))
 }
@@ -141,7 +153,12 @@ pub fn reading(job: &Job, index: usize) -> Job {
     (link.name, link.sheet, link.sheet_field, link.start, link.table) = Default::default();
     (link.columns, link.waves, link.key, link.max_rejects, link.on_error) = Default::default();
     (link.repeat, link.propagate, link.fetch) = Default::default();
-    Job { params: job.params.clone(), links: vec![link], ..Job::default() }
+    (link.steps, link.write) = Default::default();
+    // Rows that are taken from other links depend on all of those.
+    let others =
+        job.links.iter().filter(|other| !link.from.is_empty() && **other != job.links[index]).cloned();
+    let links = [link.clone()].into_iter().chain(others).collect();
+    Job { params: job.params.clone(), links, ..Job::default() }
 }
 
 fn sample(app: &mut App, job: &Arc<Job>) {
@@ -169,7 +186,8 @@ fn sample(app: &mut App, job: &Arc<Job>) {
 fn first_rows(job: &Job, link: usize, work: &Work) -> Result<Table> {
     rereadable(job, link)?;
     job.links[link].source.iter().try_for_each(|source| refuse_secret(source))?;
-    if job.links[link].source.is_empty() || job.is_query(link) && job.links[link].query.is_none() {
+    let has_input = !job.links[link].source.is_empty() || !job.links[link].from.is_empty();
+    if !has_input || job.is_query(link) && job.links[link].query.is_none() {
         return Err(Error::invalid("there is nothing to read yet"));
     }
     let mut table = Table::default();

@@ -56,6 +56,9 @@ pub fn follow(app: &mut App) {
         data::follow(app);
         preview::follow(app);
         plan::follow(app);
+        // These wait for the plan, so they must know whether one has been started.
+        design::steps::follow(app);
+        data::follow_profile(app);
     }
 }
 
@@ -65,7 +68,10 @@ pub fn contexts(app: &App) -> Vec<Context> {
         return dialog.contexts().to_vec();
     }
     match (app.screen.parts().context)(app) {
-        Context::Typing => vec![Context::Typing],
+        own if own.takes_text() => vec![own],
+        Context::Shaping => {
+            vec![Context::Shaping, Context::Data, Context::Job, Context::Everywhere, Context::Moving]
+        }
         own if app.draft.is_open() => vec![own, Context::Job, Context::Everywhere, Context::Moving],
         own => vec![own, Context::Everywhere, Context::Moving],
     }

@@ -27,7 +27,8 @@ fn every_job_key_can_be_edited() {
     let sandbox = Sandbox::with(&[("job.toml", PLAIN), ("orders.csv", &table(&[3]))]);
     let keys: Vec<&Key> = job::all_keys().into_iter().filter(|key| key.shape.keys().is_empty()).collect();
     assert!(keys.len() > 80);
-    for key in keys {
+    // Steps have forms of their own, and tests of their own.
+    for key in keys.into_iter().filter(|key| !key.path.starts_with("link.steps.")) {
         let mut designer = open(&sandbox, &["job.toml"]);
         designer.only = Some(&["files"]);
         let mut path = key.path.replace("link.", "link.0.").replace("columns.", "columns.0.");

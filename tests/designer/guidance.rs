@@ -18,7 +18,7 @@ fn a_key_cuts_the_other_links_in_step() {
         ("notes.csv", "text,n\nhello,1\n"),
     ]);
     let mut designer = open(&sandbox, &["heads.csv", "lines.csv", "notes.csv"]);
-    designer.press("1 down down enter end enter").enter("day").shows(&["cut lines in the same way"]);
+    designer.press("1 down down down enter end enter").enter("day").shows(&["cut lines in the same way"]);
     let job = designer.press("down enter").job_text();
     assert_eq!(job.matches(r#"waves = { mode = "key-change", column = "day" }"#).count(), 2, "{job}");
 }
@@ -97,7 +97,7 @@ fn a_very_wide_table_is_sampled_in_fewer_rows() {
     let mut designer = open(&sandbox, &["wide.csv"]);
     designer.only = Some(&["rows"]);
     designer.press("end").shows(&["row 4501"]);
-    let screen = designer.press("1 down down enter down down enter enter").screen();
+    let screen = designer.press("1 down down down enter down down enter enter").screen();
     let sampled = screen.split("of the first ").nth(1).and_then(|rest| rest.split(' ').next());
     assert!(sampled.is_some_and(|rows| ("1,666".."4,000").contains(&rows)), "{screen}");
 }

@@ -14,7 +14,9 @@ mod previews;
 mod range_picker;
 mod robustness;
 mod screens;
+mod shaping;
 mod sources;
+mod steps;
 mod stores;
 #[cfg(unix)]
 mod terminal;

@@ -27,7 +27,9 @@ fn a_database_that_cannot_be_listed_says_why_and_takes_a_typed_query() {
 #[test]
 fn what_was_detected_is_shown() {
     let sandbox = Sandbox::with(&[("a.csv", "Prices\n\nday;price\n31.01.2024;1,50\n")]);
-    open(&sandbox, &["a.csv"]).press("1 down down down").shows(&["semicolon (detected)", "2 (detected)"]);
+    open(&sandbox, &["a.csv"])
+        .press("1 down down down down")
+        .shows(&["semicolon (detected)", "2 (detected)"]);
 }
 
 #[test]
@@ -51,5 +53,5 @@ fn a_long_query_is_shown_whole_and_its_param_is_asked_for() {
     designer.paste(" town, '12:30' as opens, length(town) as letters from depots where town = :town");
     designer.shows(&["select town,", "= :town"]).press("enter").shows(&["select town,", "= :town"]);
     designer.press("down enter").enter("Porto").holds(&["town = \"Porto\""]).shows(&["1 row "]);
-    assert!(!designer.press("esc down down down").screen().contains("Separator"));
+    assert!(!designer.press("esc down down down down").screen().contains("Separator"));
 }

@@ -119,7 +119,7 @@ fn the_three_wave_job_is_built_from_an_empty_start_by_keys_alone() {
     let mark_waves = |terminal: &mut Terminal| {
         terminal
             .sees("first rows")
-            .send(&format!("{DOWN}{DOWN}\r{DOWN}{DOWN}\r"))
+            .send(&format!("{DOWN}{DOWN}{DOWN}\r{DOWN}{DOWN}\r"))
             .sees("type to search")
             .send("last\r");
         terminal.sees("Marker value ─").send("Y\r").sees("The job has 3 waves");

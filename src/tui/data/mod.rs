@@ -1,18 +1,22 @@
 //! The Data screen: a link's real rows, or those that land in one sheet.
 
+mod profile;
+mod profile_view;
 mod seek;
 mod table;
 mod view;
 
 use std::sync::Arc;
 
+pub use profile::Profile;
 use seek::{Hit, Seek};
 pub use table::{Sheet, Table, spelling};
 
 use super::app::{App, Remark, Tone};
+use super::design::steps;
 use super::dialogs::{Prompt, Reader};
 use super::keys::{Action, Context};
-use super::preview::rereadable;
+use super::preview::{reaches_out, rereadable};
 use super::screen::{Parts, Screen};
 use super::update::Input;
 use super::widgets::grid::Grid;
@@ -23,11 +27,11 @@ use crate::job::Job;
 use crate::text::quoted;
 
 const SLOT: &str = "rows";
+const PROFILE: &str = "profile";
 /// More rows are fetched when the cursor comes this near to the edge of those held.
 const NEAR: usize = 200;
 
-pub const SCREEN: Parts =
-    Parts { context: |_| Context::Data, offers, update, draw: view::draw, status: view::status };
+pub const SCREEN: Parts = Parts { context, offers, update, draw: view::draw, status: view::status };
 
 /// Which rows are on show.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +39,16 @@ enum Subject {
     Source(usize),
     Link(usize),
     Sheet { file: String, sheet: String },
+}
+
+impl Subject {
+    fn scope(&self) -> Scope {
+        match self.clone() {
+            Subject::Source(link) => Scope::Source(link),
+            Subject::Link(link) => Scope::Link(link),
+            Subject::Sheet { file, sheet } => Scope::Sheet { file, sheet },
+        }
+    }
 }
 
 #[derive(Default)]
@@ -46,6 +60,14 @@ pub struct State {
     /// What `table` is of.
     loaded: Option<(Arc<Job>, Subject)>,
     table: Option<Result<Table>>,
+    /// The rows from before the last change, which show until the new ones come.
+    outdated: Option<Table>,
+    /// The profile of the cursor's column, after that column's index.
+    profile: Option<(usize, Arc<Profile>)>,
+    /// Whether the profile of all rows is still to be read.
+    wants_whole_profile: bool,
+    /// The profile shows in a narrow window in place of a wide one.
+    is_profile_flipped: bool,
     /// The last fetch failed, so no more are started unasked.
     stuck: bool,
     grid: Grid,
@@ -118,7 +140,12 @@ pub fn follow(app: &mut App) {
         if !same_subject {
             app.data.grid = Grid::default();
         }
-        (app.data.loaded, app.data.table) = (wanted, None);
+        if let Some(Ok(table)) = app.data.table.take() {
+            app.data.outdated = Some(table);
+        }
+        app.data.outdated.take_if(|_| !same_subject);
+        (app.data.loaded, app.data.profile) = (wanted, None);
+        app.stop(PROFILE);
         app.stop(SLOT);
         fetch(app, None, if same_subject { row } else { 0 });
     } else if let Some(table) = app.data.rows().filter(|_| !app.is_busy(SLOT) && !app.data.stuck)
@@ -128,16 +155,39 @@ pub fn follow(app: &mut App) {
     }
 }
 
+/// Profiles the cursor's column: at once from the rows held, and from all rows when the plan is made.
+pub fn follow_profile(app: &mut App) {
+    let column = app.data.grid.column.at;
+    let table = app.data.rows().filter(|table| app.screen == Screen::Data && column < table.columns().len());
+    let Some((table, (job, subject))) = table.zip(app.data.loaded.clone()) else { return };
+    if app.data.profile.as_ref().is_none_or(|profile| profile.0 != column) {
+        let profile = Profile::of(table, column);
+        // Moving the cursor is no reason to run a query again, or to fetch a whole remote file.
+        app.data.wants_whole_profile = !profile.is_whole && (table.complete || !reaches_out(&job));
+        app.data.profile = Some((column, Arc::new(profile)));
+        app.stop(PROFILE);
+    }
+    if app.data.wants_whole_profile && !app.is_busy("plan") && !app.is_busy(SLOT) {
+        app.data.wants_whole_profile = false;
+        if let Some(table) = app.data.rows().filter(|table| table.complete && table.start() == 0) {
+            app.data.profile = Some((column, Arc::new(Profile::of(table, column))));
+            return;
+        }
+        app.spawn(PROFILE, move |work| {
+            // The profile of the rows held stays, and the plan says what is wrong.
+            if let Ok(profile) = Profile::read(&job, subject.scope(), column, &work.cancel) {
+                work.send(move |app| app.data.profile = Some((column, Arc::new(profile))));
+            }
+        });
+    }
+}
+
 /// Reads the rows around what `seek` finds, or else around `row`.
 fn fetch(app: &mut App, seek: Option<Seek>, row: usize) {
     let Some((job, subject)) = app.data.loaded.clone() else { return };
     let jump = app.data.grid.row.at != row;
     app.spawn(SLOT, move |work| {
-        let scope = || match subject.clone() {
-            Subject::Source(link) => Scope::Source(link),
-            Subject::Link(link) => Scope::Link(link),
-            Subject::Sheet { file, sheet } => Scope::Sheet { file, sheet },
-        };
+        let scope = || subject.scope();
         let read = || -> Result<()> {
             let mut links = (0..job.links.len())
                 .filter(|&link| !matches!(subject, Subject::Source(only) if only != link));
@@ -227,6 +277,27 @@ fn has_waves(app: &App) -> bool {
     waved && !matches!(subject(app), Some(Subject::Source(_)))
 }
 
+/// Steps can be added to what a link writes.
+fn context(app: &App) -> Context {
+    if matches!(subject(app), Some(Subject::Link(_))) { Context::Shaping } else { Context::Data }
+}
+
+/// Makes a step of the cursor's column.
+fn shape(app: &mut App, action: Action) {
+    let (row, column) = (app.data.grid.row.at, app.data.grid.column.at);
+    let Some(table) = app.data.rows().filter(|table| column < table.columns().len()) else {
+        return app.say(Tone::Plain, "there are no columns to shape yet");
+    };
+    let subject = steps::Subject {
+        link: app.design.section.link,
+        columns: table.columns().to_vec(),
+        column,
+        value: table.cell(row, column).map_or("", |cell| cell.text).to_owned(),
+        profile: app.data.profile.clone().map(|(_, profile)| profile),
+    };
+    steps::shape(app, action, subject);
+}
+
 fn offers(app: &App, action: Action) -> bool {
     match action {
         Action::NextMatch | Action::PreviousMatch => !app.data.needle.is_empty(),
@@ -255,6 +326,12 @@ fn update(app: &mut App, input: &Input) -> bool {
         (Input::Action(Action::Previous), _) => app.design.section.link = (link + links - 1) % links,
         (&Input::Click("link", link, _), _) => app.design.section.link = link,
         (Input::Action(Action::Raw), _) => app.data.raw ^= true,
+        (Input::Action(Action::Profile), _) => app.data.is_profile_flipped ^= true,
+        (&Input::Action(action), _)
+            if app.settings.keymap.within(&[Context::Shaping]).any(|key| key.action == action) =>
+        {
+            shape(app, action)
+        }
         (Input::Action(Action::Search), _) => ask_for_text(app),
         (Input::Action(action @ (Action::NextMatch | Action::PreviousMatch)), _) => {
             search(app, *action == Action::NextMatch)

@@ -149,11 +149,13 @@ pub struct Sheet<'a> {
     pub waves: bool,
     /// Text to mark, in lower case.
     pub needle: &'a str,
+    /// A column whose heading stands out.
+    pub marked: Option<usize>,
 }
 
 impl<'a> Sheet<'a> {
     pub fn plain(table: &'a Table, theme: &'a Theme) -> Sheet<'a> {
-        Sheet { table, theme, source_numbers: true, waves: false, needle: "" }
+        Sheet { table, theme, source_numbers: true, waves: false, needle: "", marked: None }
     }
 
     fn align<'l>(&self, line: Line<'l>, kind: Kind) -> Line<'l> {
@@ -172,7 +174,12 @@ impl Cells for Sheet<'_> {
 
     fn heading(&self, column: usize) -> Vec<Line<'_>> {
         let Column { name, kind, .. } = &self.table.columns[column];
-        [Line::styled(name, self.theme.strong), Line::styled(kind.name(), self.theme.muted)]
+        let ink = if self.marked == Some(column) {
+            self.theme.accent.bold().underlined()
+        } else {
+            self.theme.strong
+        };
+        [Line::styled(name, ink), Line::styled(kind.name(), self.theme.muted)]
             .map(|line| self.align(line, *kind))
             .into()
     }

@@ -3,22 +3,35 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::{SLOT, Sheet, Subject, has_waves, is_faulty, subject};
+use super::{SLOT, Sheet, Subject, has_waves, is_faulty, profile_view, subject};
 use crate::text::{counted, grouped};
 use crate::tui::app::{App, Remark, Tone, sentence};
 use crate::tui::keys::Action;
 use crate::tui::problems;
 use crate::tui::widgets::{Canvas, Cut, Spot, fit};
 
-pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
+/// From this width up, the column's profile shows unasked.
+const ROOMY: u16 = 100;
+
+pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     let (theme, state, job) = (canvas.theme, &app.data, app.job());
     let subject = subject(app);
     let title = match &subject {
         None => "Data".to_owned(),
         Some(Subject::Source(link)) => format!("{} · as its source has it", job.link_name(*link)),
-        Some(Subject::Link(link)) => format!("{} · as it will be written", job.link_name(*link)),
+        Some(Subject::Link(link)) => match job.links[*link].steps.len() as u64 {
+            0 => format!("{} · as it will be written", job.link_name(*link)),
+            steps => format!("{} · after {}", job.link_name(*link), counted(steps, "step")),
+        },
         Some(Subject::Sheet { file, sheet }) => format!("{file} › {sheet}"),
     };
+    if (area.width >= ROOMY) != state.is_profile_flipped && subject.is_some() {
+        let panel = area.cut_right(usize::from(area.width / 4).clamp(30, 44));
+        match &state.profile {
+            Some((_, profile)) => profile_view::draw(profile, canvas, panel),
+            None => _ = canvas.panel(panel, "", false),
+        }
+    }
     let mut inner = canvas.panel(area, &title, true);
     let whole = inner;
     if state.detour.is_none() && job.links.len() > 1 {
@@ -28,11 +41,18 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
         _ if subject.is_none() => {
             canvas.text(inner, "Add a link on the Design screen to see its rows here.", theme.muted)
         }
+        None if let Some(table) = &state.outdated => {
+            let mut sheet = Sheet::plain(table, theme);
+            sheet.source_numbers = false;
+            state.grid.draw(canvas, inner, &sheet, true);
+            canvas.footnote(whole, "before the last change; reading…");
+        }
         None => canvas.text(inner, "Reading…", theme.muted),
         Some(Err(error)) => canvas.paragraph(&mut inner, &format!("✗ {}", sentence(error)), theme.error),
         Some(Ok(table)) => {
             let mut sheet = Sheet::plain(table, theme);
             sheet.source_numbers = matches!(subject, Some(Subject::Source(_)));
+            sheet.marked = Some(state.grid.column.at);
             (sheet.waves, sheet.needle) = (has_waves(app), &state.needle);
             state.grid.draw(canvas, inner, &sheet, true);
             if let Some(tally) = app.preview.plan().map(problems::tally).filter(|tally| !tally.is_empty()) {
@@ -54,9 +74,9 @@ fn total(app: &App, subject: Option<&Subject>) -> Option<u64> {
     let plan = app.preview.plan().filter(|plan| plan.exact)?;
     match subject? {
         Subject::Source(_) => None,
-        Subject::Link(link) => {
-            plan.links.get(*link).map(|totals| totals.read - totals.rejected.min(totals.read))
-        }
+        Subject::Link(link) => plan.links.get(*link).map(|totals| {
+            totals.steps.last().map_or(totals.read - totals.rejected.min(totals.read), |step| step.rows_out)
+        }),
         Subject::Sheet { file, sheet } => {
             let sheets = &plan.files.iter().find(|known| known.path == *file)?.sheets;
             sheets.iter().find(|known| known.name == *sheet).map(|sheet| sheet.records)

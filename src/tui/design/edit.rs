@@ -1,7 +1,7 @@
 //! What keys and clicks do to a form's fields.
 
 use super::fields::{self, Field, Role};
-use super::{pickers, reveal, waves};
+use super::{calculated, pickers, reveal, waves};
 use crate::diagnostic::{Error, Result};
 use crate::job::{self, Document, Job, Shape};
 use crate::tui::app::App;
@@ -76,6 +76,12 @@ fn write(document: &mut Document, field: &Field, items: Vec<String>, text: &str)
         return Err(Error::invalid(
             "this takes the name of an environment variable, never the secret itself",
         ));
+    }
+    // A link has one or the other.
+    match field.key.path.as_str() {
+        "link.from" if !text.is_empty() => document.remove(&field.sibling("source")),
+        "link.source" if !text.is_empty() => document.remove(&field.sibling("from")),
+        _ => {}
     }
     if let Role::Item(index) = field.role {
         return document.set_list(&field.path, &with_item(items, index, text));
@@ -182,6 +188,9 @@ pub fn open(app: &mut App, field: &Field) {
     match (&field.role, pickers::picker(field)) {
         (Role::Button(_, act), _) => act(app, field),
         (Role::Mode(mode), _) => waves::choose_mode(app, field, mode),
+        _ if let Some(formula) = calculated::formula_of(app, &field.path) => {
+            calculated::type_formula(app, field.path.clone(), &formula)
+        }
         (_, Some(pick)) => pick(app, field),
         _ => type_over(app, field),
     }

@@ -1,7 +1,7 @@
 //! What a field does to this job, in a sentence.
 
 use super::fields::{Field, Role};
-use super::{columns, pickers, words};
+use super::{calculated, columns, pickers, words};
 use crate::engine::Plan;
 use crate::job::{
     ColumnRef, FetchMode, FetchUnit, FolderLayout, IfExists, Job, Marker, OnError, Overflow, Split, WaveMode,
@@ -285,6 +285,13 @@ fn of_the_output(app: &App, field: &Field) -> Option<String> {
                 ""
             };
             format!("Writes {} and so on, without the column.{makes}{style}", plan?.files.first()?.path)
+        }
+        "params" if calculated::formula_of(app, &field.path).is_some() => {
+            let name = &field.label;
+            format!(
+                "Today {{{name}}} is {}. Each run calculates it, unless --set params.{name}=… gives it.",
+                calculated::value_of(app, name)
+            )
         }
         "params" if field.path != "params" => {
             let name = &field.label;

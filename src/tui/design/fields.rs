@@ -1,7 +1,7 @@
 //! A page's fields, made from the job's keys and the layout.
 
 use super::layout::{Facts, GROUPS, Page, Row};
-use super::{Section, columns, named, pickers, words};
+use super::{Section, calculated, columns, named, pickers, words};
 use crate::job::{self, Key, Link, Shape};
 use crate::text::{counted, grouped};
 use crate::tui::app::App;
@@ -46,6 +46,9 @@ impl Field {
 
     /// Its value, or else its default.
     pub fn effective(&self, app: &App) -> String {
+        if let Some(link) = self.link.filter(|_| self.key.path == "link.write") {
+            return app.job().is_written(link).to_string();
+        }
         app.draft.get(&self.path).or(self.key.default.clone()).unwrap_or_default()
     }
 
@@ -85,6 +88,9 @@ impl Field {
                     (_, value) if value.is_empty() => value,
                     (_, name) if self.key.name.ends_with("_env") => variable(&name),
                     (Shape::Count, value) => value.parse().map_or(value, grouped),
+                    _ if let Some(formula) = calculated::formula_of(app, &self.path) => {
+                        format!("= {formula}")
+                    }
                     (Shape::Named, value) => shown(&value),
                     (_, value) => words::choice(self.key, &shown(&value)),
                 };
@@ -198,7 +204,10 @@ fn unlisted() -> &'static [&'static Key] {
         let rows = || GROUPS.iter().flat_map(|group| group.2);
         let listed =
             |key: &Key| rows().any(|row| key.path == row.0 || key.path == format!("{}.{}", row.0, key.name));
-        job::all_keys().into_iter().filter(|key| key.shape.keys().is_empty() && !listed(key)).collect()
+        job::all_keys()
+            .into_iter()
+            .filter(|key| key.shape.keys().is_empty() && !listed(key) && !key.path.starts_with("link.steps"))
+            .collect()
     });
     &KEYS
 }
@@ -249,6 +258,10 @@ fn rows(app: &App, field: Field, fields: &mut Vec<Field>) {
                 label: String::new(),
                 ..field.clone()
             });
+            if field.key.path == "params" {
+                let role = Role::Button("+ add one that follows the date".into(), calculated::add);
+                fields.push(Field { role, label: String::new(), ..field.clone() });
+            }
         }
         _ => fields.push(field.clone()),
     }

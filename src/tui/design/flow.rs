@@ -14,7 +14,8 @@ use crate::tui::widgets::{Canvas, Cut, pad, width};
 pub fn target(job: &Job, index: usize) -> String {
     let link = &job.links[index];
     match (job.output_format(), &link.sheet_field, job.link_sheet(index)) {
-        (_, _, None) => "lookup".to_owned(),
+        (_, _, None) if link.key.is_some() => "lookup".to_owned(),
+        (_, _, None) => "not written".to_owned(),
         (Ok(format), ..) if format != OutputFormat::Xlsx => format!("{format:?}").to_lowercase(),
         (_, Some(column), _) => format!("by {column}"),
         (.., Some(sheet)) => link.table.clone().unwrap_or(sheet),
@@ -36,7 +37,9 @@ type Lane = Option<[String; 3]>;
 fn lanes(app: &App) -> Vec<Lane> {
     let job = app.job();
     let lane = |index: usize| {
-        let source = shown(job.links[index].source.first().map_or("?", String::as_str));
+        let source = shown(
+            job.links[index].source.first().or(job.links[index].from.first()).map_or("?", String::as_str),
+        );
         let totals = app.preview.outline.as_ref().and_then(|outline| outline.plan.links.get(index));
         let rows = totals.map_or("…".into(), |totals| grouped(totals.read));
         Some([source.rsplit('/').next().unwrap_or_default().to_owned(), rows, target(job, index)])

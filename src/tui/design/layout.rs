@@ -15,6 +15,7 @@ pub enum Page {
     Columns,
     /// One entry of `columns`.
     Column,
+    Steps,
     Waves,
     Reading,
     LinkAdvanced,
@@ -29,7 +30,8 @@ pub enum Page {
 
 impl Page {
     /// The pages under a link, and those of the job itself.
-    pub const OF_A_LINK: [Page; 4] = [Page::Columns, Page::Waves, Page::Reading, Page::LinkAdvanced];
+    pub const OF_A_LINK: [Page; 5] =
+        [Page::Columns, Page::Steps, Page::Waves, Page::Reading, Page::LinkAdvanced];
     pub const OF_THE_JOB: [Page; 6] =
         [Page::Output, Page::Folders, Page::Template, Page::Properties, Page::Params, Page::Advanced];
 
@@ -43,6 +45,7 @@ impl Page {
             Page::Source => ("Source", "A link reads one table into a sheet."),
             Page::Columns => ("Columns", "Choose, order, rename and type the columns."),
             Page::Column => ("Column", "How one column is filled and written."),
+            Page::Steps => ("Steps", "Filter, calculate, sort, group and join the rows."),
             Page::Waves => (
                 "Waves",
                 "A wave is a batch of rows. Links keep in step by wave, and files can follow waves.",
@@ -121,7 +124,8 @@ const ROLLS_OVER: Applies =
 #[rustfmt::skip]
 pub const GROUPS: &[(Page, &str, &[Row])] = &[
     (Page::Source, "", &[
-        ("link.source", "Read from", ALWAYS),
+        ("link.source", "Read from", |facts| facts.link.from.is_empty()),
+        ("link.from", "Rows of the link", |facts| facts.link.source.is_empty()),
         ("link.query", "Query", |facts| facts.reads(SourceKind::Database)),
         ("link.range", "Cells", WORKBOOK),
         ("link.password_env", "Password variable", |facts| facts.link.source.iter().any(|url| DatabaseKind::is_server(&facts.job.expand(url)))),
@@ -130,6 +134,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.table", "Fill the table", |facts| facts.fills_a_workbook() && facts.link.start.is_none()),
         ("link.start", "Fill from cell", |facts| facts.fills_a_workbook() && facts.link.table.is_none()),
         ("link.name", "Link name", ALWAYS),
+        ("link.write", "Written", |facts| facts.job.links.len() > 1 && facts.job.links.iter().any(|link| !link.steps.is_empty() || !link.from.is_empty())),
     ]),
     (Page::Source, "Fill single cells", &[("link.cells", "", |facts| facts.fills_a_workbook() && facts.link.is_written())]),
     (Page::Source, "Signing in", &[("link.security", "", SELDOM)]),
@@ -218,4 +223,5 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("workspace.page_size", "Page size", ALWAYS),
         ("workspace.page_count", "Pages in memory", ALWAYS),
     ]),
+    (Page::Advanced, "Steps that hold rows", &[("workspace.step_memory", "Memory for each", |facts| facts.job.links.iter().any(|link| !link.steps.is_empty()))]),
 ];

@@ -1,5 +1,6 @@
 //! The Design screen: the outline of the job, a form for the selected page, and the plan beneath.
 
+mod calculated;
 mod columns;
 mod edit;
 mod explain;
@@ -11,6 +12,7 @@ mod outline;
 mod pickers;
 mod query;
 mod remote;
+pub mod steps;
 mod takes;
 mod view;
 mod waves;
@@ -40,7 +42,7 @@ pub const SCREEN: Parts = Parts { context, offers, update, draw: view::draw, sta
 pub struct Section {
     page: Page,
     pub link: usize,
-    column: usize,
+    entry: usize,
 }
 
 impl Section {
@@ -50,7 +52,7 @@ impl Section {
             Some(rest) => format!(
                 "link.{}.{}",
                 self.link,
-                rest.replace("columns.", &format!("columns.{}.", self.column))
+                rest.replace("columns.", &format!("columns.{}.", self.entry))
             ),
             None => key.path.clone(),
         }
@@ -81,24 +83,27 @@ pub struct State {
     /// How many times "next problem" has been asked for.
     pub problem_turn: usize,
     examples: takes::Examples,
+    pub steps: steps::State,
 }
 
 impl State {
     pub fn is_typing(&self) -> bool {
-        self.typing.is_some()
+        self.typing.is_some() || self.steps.typing.is_some()
     }
 
     fn go(&mut self, section: Section) {
         if section != self.section {
             (self.section, self.form, self.show_all) = (section, Cursor::default(), false);
+            self.steps = steps::State::default();
         }
     }
 }
 
 fn context(app: &App) -> Context {
     match &app.design {
-        state if state.is_typing() => Context::Typing,
+        state if state.typing.is_some() => Context::Typing,
         state if !state.in_form => Context::Outline,
+        state if state.section.page == Page::Steps => steps::context(app),
         state if state.section.page == Page::Columns => Context::Columns,
         _ => Context::Form,
     }
@@ -108,6 +113,8 @@ fn offers(app: &App, action: Action) -> bool {
     let on_a_link = app.design.section.page == Page::Source;
     match (context(app), action) {
         (_, Action::Enter | Action::Add | Action::Delete) if app.draft.broken().is_some() => false,
+        (Context::Steps | Context::Step | Context::Formula, _) => steps::offers(app, action),
+        (Context::Outline, Action::AddFrom) => app.design.section.page.has_link(),
         (Context::Outline, Action::Delete | Action::MoveUp | Action::MoveDown) => on_a_link,
         (
             Context::Form,
@@ -123,7 +130,11 @@ fn update(app: &mut App, input: &Input) -> bool {
     }
     match (context(app), input) {
         (Context::Typing, _) => edit::type_in(app, input),
+        (Context::Formula, _) => steps::update(app, input),
         (_, Input::Click("outline", ..)) => outline::update(app, input),
+        (Context::Steps | Context::Step, _) | (_, Input::Click("step", ..)) => {
+            steps::update(app, input) || leave(app, input)
+        }
         (_, Input::Click("column", ..)) => columns::update(app, input),
         (_, Input::Click(..)) => edit::update(app, input),
         (Context::Outline, _) => outline::update(app, input),
@@ -139,7 +150,7 @@ fn leave(app: &mut App, input: &Input) -> bool {
     };
     match app.design.section {
         section if section.page == Page::Column => {
-            app.design.go(Section { page: Page::Columns, column: 0, ..section })
+            app.design.go(Section { page: Page::Columns, entry: 0, ..section })
         }
         _ => app.design.in_form = false,
     }
@@ -152,10 +163,10 @@ pub fn follow(app: &mut App) {
     let link = section.link.min(links.len().saturating_sub(1));
     let page = match (section.page, links.get(link)) {
         (page, None) if page.has_link() => Page::AddLink,
-        (Page::Column, Some(link)) if section.column >= link.columns.len() => Page::Columns,
+        (Page::Column, Some(link)) if section.entry >= link.columns.len() => Page::Columns,
         (page, _) => page,
     };
-    app.design.go(Section { page, link, column: if page == Page::Column { section.column } else { 0 } });
+    app.design.go(Section { page, link, entry: if page == Page::Column { section.entry } else { 0 } });
     app.design.in_form &= page != Page::AddLink;
     takes::follow(app);
     if app.screen == Screen::Design {
@@ -178,10 +189,10 @@ pub fn retrace(app: &mut App, back: bool) {
 /// Every section that has a form, but those of single columns.
 fn sections(app: &App) -> Vec<Section> {
     let pages = || [Page::Source].into_iter().chain(Page::OF_A_LINK);
-    let of_links = (0..app.job().links.len())
-        .flat_map(|link| pages().map(move |page| Section { page, link, column: 0 }));
+    let of_links =
+        (0..app.job().links.len()).flat_map(|link| pages().map(move |page| Section { page, link, entry: 0 }));
     let link = app.design.section.link;
-    Page::OF_THE_JOB.into_iter().map(|page| Section { page, link, column: 0 }).chain(of_links).collect()
+    Page::OF_THE_JOB.into_iter().map(|page| Section { page, link, entry: 0 }).chain(of_links).collect()
 }
 
 /// Every setting of this job for the palette, with its path.
@@ -191,6 +202,9 @@ pub fn settings(app: &App) -> Vec<(Item, String)> {
         let title = section.title(app);
         if section.page == Page::Columns {
             settings.push((Item::new(&title, ""), format!("link.{}.columns", section.link)));
+        }
+        if section.page == Page::Steps {
+            settings.push((Item::new(&title, ""), format!("link.{}.steps", section.link)));
         }
         for field in fields::of(app, section, true) {
             let idle = matches!(field.role, Role::Button(..)) && field.key.shape != Shape::Named;
@@ -213,11 +227,16 @@ pub fn reveal(app: &mut App, path: &str) {
     match (job::key(path).map(|key| key.path.as_str()), &numbers[..]) {
         (Some("link.columns"), &[link, ..]) if link < app.job().links.len() => {
             app.design.in_form = true;
-            return app.design.go(Section { page: Page::Columns, link, column: 0 });
+            return app.design.go(Section { page: Page::Columns, link, entry: 0 });
+        }
+        (_, &[link, ref step @ ..])
+            if path.split('.').nth(2) == Some("steps") && link < app.job().links.len() =>
+        {
+            return steps::reveal(app, link, step.first().copied());
         }
         (Some("link"), _) => return app.design.go(Section { page: Page::AddLink, ..app.design.section }),
         (_, &[link, column]) if link < app.job().links.len() => {
-            places.push(Section { page: Page::Column, link, column })
+            places.push(Section { page: Page::Column, link, entry: column })
         }
         _ => {}
     }

@@ -12,6 +12,11 @@ use crate::tui::secrets::refuse_secret;
 
 /// Asks for the name, then for its value.
 pub fn add(app: &mut App, field: &Field) {
+    ask_for_name(app, field, |app, name, path| ask_for_value(app, name, path.clone(), path));
+}
+
+/// Asks for a name that a field's table does not have yet, and gives `then` that name and its path.
+pub fn ask_for_name(app: &mut App, field: &Field, then: fn(&mut App, &str, String)) {
     let table = field.path.clone();
     let (title, note) = match table.as_str() {
         "params" => (
@@ -25,7 +30,7 @@ pub fn add(app: &mut App, field: &Field) {
         if name.is_empty() || app.draft.get(&path).is_some() {
             return Err(Error::invalid(format!("{} is not a new name", quoted(name))));
         }
-        ask_for_value(app, name, path.clone(), path);
+        then(app, name, path);
         Ok(())
     }));
 }

@@ -24,11 +24,11 @@ fn rows(app: &App) -> (Vec<Section>, usize) {
     for link in 0..app.job().links.len() {
         let open = now.page.has_link() && now.link == link;
         let pages = [Page::Source].into_iter().chain(Page::OF_A_LINK.into_iter().filter(|_| open));
-        rows.extend(pages.map(|page| Section { page, link, column: 0 }));
+        rows.extend(pages.map(|page| Section { page, link, entry: 0 }));
     }
     rows.extend([Page::AddLink].into_iter().chain(Page::OF_THE_JOB).map(|page| Section {
         page,
-        column: 0,
+        entry: 0,
         ..now
     }));
     let page = if now.page == Page::Column { Page::Columns } else { now.page };
@@ -49,12 +49,13 @@ pub fn update(app: &mut App, input: &Input) -> bool {
             }
         }
         Input::Action(Action::Add) => add_link(app),
+        Input::Action(Action::AddFrom) => add_link_from(app, link),
         Input::Action(Action::Enter) if page == Page::AddLink => add_link(app),
         Input::Action(Action::Enter | Action::Right | Action::NextPane | Action::PreviousPane) => {
             enter_form(app)
         }
         Input::Action(Action::Left) if page.has_link() => {
-            app.design.go(Section { page: Page::Source, link, column: 0 })
+            app.design.go(Section { page: Page::Source, link, entry: 0 })
         }
         Input::Action(Action::Delete) => {
             let name = app.job().link_name(link);
@@ -102,13 +103,32 @@ pub fn add_link(app: &mut App) {
         });
         if added {
             app.screen = Screen::Design;
-            app.design.go(Section { page: Page::Source, link, column: 0 });
+            app.design.go(Section { page: Page::Source, link, entry: 0 });
             app.design.in_form = false;
             if app.job().is_query(link) {
                 edit::ask_for(app, &format!("link.{link}.query"));
             }
         }
     });
+}
+
+/// Adds a link that takes another's rows, as for a summary, and goes to its steps.
+fn add_link_from(app: &mut App, other: usize) {
+    let (job, from) = (app.job(), app.job().link_name(other));
+    let (link, has_sheets) = (job.links.len(), has_sheets(job));
+    let (_, name) = new_job::names_for(job, "summary");
+    let added = edit::change(app, |document| {
+        document.set_text(&format!("link.{link}.name"), &name)?;
+        document.set_text(&format!("link.{link}.from"), &from)?;
+        // A text file holds one table, which is now the new one.
+        match has_sheets {
+            true => document.set_text(&format!("link.{link}.sheet"), &name),
+            false => document.set(&format!("link.{other}.write"), "false"),
+        }
+    });
+    if added {
+        super::steps::reveal(app, link, None);
+    }
 }
 
 pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
@@ -137,6 +157,7 @@ fn line(app: &App, section: Section) -> Line<'static> {
     let faulty = match section.page {
         _ if faults.is_empty() => false,
         Page::Source => under(format!("link.{}.", section.link)),
+        Page::Steps => under(format!("link.{}.steps", section.link)),
         Page::Columns => under(format!("link.{}.columns", section.link)),
         _ => fields::of(app, section, true).iter().any(|field| faults.iter().any(|path| field.owns(path))),
     };
@@ -172,6 +193,7 @@ fn line(app: &App, section: Section) -> Line<'static> {
 fn gist(job: &Job, section: Section) -> Option<String> {
     let (output, link) = (&job.output, job.links.get(section.link));
     match section.page {
+        Page::Steps => Some(link?.steps.len()).filter(|&count| count > 0).map(|count| count.to_string()),
         Page::Waves => {
             link?.waves.as_ref().and_then(|waves| waves.count.map(grouped).or(waves.column.clone()))
         }

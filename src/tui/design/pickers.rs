@@ -27,6 +27,7 @@ pub type Act = fn(&mut App, &Field);
 pub fn picker(field: &Field) -> Option<Act> {
     Some(match field.key.path.as_str() {
         "link.source" => source,
+        "link.from" => other_link,
         "output.template" => template,
         "link.waves.column" | "link.key" | "link.array_field" | "link.columns.column" | "link.columns.on" => {
             column
@@ -78,7 +79,7 @@ pub fn buttons(app: &App, field: &Field) -> Vec<(String, Act)> {
     buttons
 }
 
-const FORMATS: &[(&str, &str)] = &[
+pub const FORMATS: &[(&str, &str)] = &[
     ("#,##0", "1,235"),
     ("#,##0.00", "1,234.50"),
     ("0.00", "1234.50"),
@@ -194,7 +195,13 @@ fn link_of(app: &App, field: &Field) -> Option<usize> {
 /// A link's source columns, each with its type and first values.
 pub fn columns(app: &App, link: usize) -> Vec<Item> {
     let Some(table) = app.preview.rows(link) else { return Vec::new() };
-    let columns = table.columns().iter().enumerate().filter(|(_, column)| column.take.is_none());
+    let items = columns_of(table).into_iter().zip(table.columns());
+    items.filter(|(_, column)| column.take.is_none()).map(|(item, _)| item).collect()
+}
+
+/// A table's columns, each with its type and first values.
+pub fn columns_of(table: &Table) -> Vec<Item> {
+    let columns = table.columns().iter().enumerate();
     columns
         .map(|(index, column)| {
             Item::new(&column.name, format!("{:8} {}", column.kind.name(), table.examples(index)))
@@ -204,6 +211,14 @@ pub fn columns(app: &App, link: usize) -> Vec<Item> {
 
 fn column(app: &mut App, field: &Field) {
     let link = link_of(app, field);
+    let comes_after_steps =
+        !field.key.path.starts_with("link.columns.") && field.key.path != "link.array_field";
+    if let Some(link) = link.filter(|&link| comes_after_steps && !app.job().links[link].steps.is_empty()) {
+        let field = field.clone();
+        return super::steps::with_result(app, link, move |app, table| {
+            pick_column(app, field, columns_of(&table), Some(table))
+        });
+    }
     let mut items = link.map(|link| columns(app, link)).unwrap_or_default();
     // Rows are routed after `columns`, so the names given there serve too.
     if let Some(link) = link.filter(|_| !field.key.path.starts_with("link.columns.")) {
@@ -215,10 +230,18 @@ fn column(app: &mut App, field: &Field) {
             }
         }
     }
+    let table = link.and_then(|link| app.preview.rows(link)).cloned();
+    pick_column(app, field.clone(), items, table);
+}
+
+/// Offers the columns of `table`, whose rows tell what choosing one would come to.
+fn pick_column(app: &mut App, field: Field, items: Vec<Item>, table: Option<Table>) {
     let title = if field.label.is_empty() { words::label(field.key) } else { field.label.clone() };
     let now = Some(field.value(app)).filter(|name| !name.is_empty());
-    let (now, field) = (now.or_else(|| likeliest(app, field)).unwrap_or_default(), field.clone());
-    app.open(Pick::or_typed(title, items, move |app, name| use_column(app, field, link, name)).at(&now));
+    let now = now.or_else(|| likeliest(app, &field)).unwrap_or_default();
+    app.open(
+        Pick::or_typed(title, items, move |app, name| use_column(app, field, table.as_ref(), name)).at(&now),
+    );
 }
 
 /// The column that an empty field most likely wants: for a lookup, the one that holds most of its keys.
@@ -243,8 +266,7 @@ fn likeliest(app: &App, field: &Field) -> Option<String> {
     Some(best.name.clone())
 }
 
-fn use_column(app: &mut App, field: Field, link: Option<usize>, name: String) {
-    let table = link.and_then(|link| app.preview.rows(link));
+fn use_column(app: &mut App, field: Field, table: Option<&Table>, name: String) {
     let count = table.and_then(|table| Some((values(table, table.position(&name)?).len(), table)));
     let made = match field.key.name.as_str() {
         "sheet_field" => "sheet",
@@ -296,6 +318,12 @@ fn marker(app: &mut App, field: &Field) {
 
 fn take(app: &mut App, field: &Field) {
     let items = field.link.map(|link| takes::list(app, link)).unwrap_or_default();
+    offer(app, field, items);
+}
+
+fn other_link(app: &mut App, field: &Field) {
+    let others = (0..app.job().links.len()).filter(|&link| Some(link) != field.link);
+    let items = others.map(|link| Item::new(app.job().link_name(link), "its rows after its steps")).collect();
     offer(app, field, items);
 }
 

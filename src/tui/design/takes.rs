@@ -77,7 +77,10 @@ pub fn follow(app: &mut App) {
         return;
     };
     let wanted = reading(job, section.link);
-    if wanted == app.design.examples.reading || job.is_query(section.link) {
+    if wanted == app.design.examples.reading
+        || job.is_query(section.link)
+        || !job.links[section.link].from.is_empty()
+    {
         return;
     }
     let job = Job { links: wanted.links.clone(), ..job.clone() };

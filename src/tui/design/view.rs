@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::layout::Page;
-use super::{columns, explain, fields, flow, outline};
+use super::{columns, explain, fields, flow, outline, steps};
 use crate::diagnostic::Error;
 use crate::tui::app::{App, sentence};
 use crate::tui::keys::Action;
@@ -19,6 +19,9 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
         return broken(app, canvas, area, &invalid.render(false));
     }
     let roomy = area.width >= ROOMY.0 && area.height >= ROOMY.1;
+    if app.design.section.page == Page::Steps {
+        return steps_page(app, canvas, area, roomy);
+    }
     if roomy && flow::height(app.job()) > 0 {
         flow::draw(app, canvas, area.cut_top(flow::height(app.job())));
     }
@@ -35,7 +38,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
         None => plan::draw_brief(app, canvas, area.cut_bottom(plan::brief_height(app).min(most))),
     }
     if roomy || !app.design.in_form {
-        outline::draw(app, canvas, area.cut_left((area.width * 3 / 10).clamp(22, 34)));
+        outline::draw(app, canvas, cut_outline(&mut area));
     }
     let inner = canvas.panel(area, &app.design.section.title(app), app.design.in_form);
     match app.design.section.page {
@@ -43,6 +46,22 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
         Page::AddLink => invitation(app, canvas, inner),
         _ => page(app, canvas, inner),
     }
+}
+
+fn cut_outline(area: &mut Rect) -> Rect {
+    area.cut_left((area.width * 3 / 10).clamp(22, 34))
+}
+
+/// The steps have their rows beneath them, in place of the flow and the plan.
+fn steps_page(app: &App, canvas: &mut Canvas, mut area: Rect, roomy: bool) {
+    let whole = area;
+    steps::draw_rows(app, canvas, area.cut_bottom(usize::from(area.height) * 9 / 20));
+    if roomy || !app.design.in_form {
+        outline::draw(app, canvas, cut_outline(&mut area));
+    }
+    let inner = canvas.panel(area, &app.design.section.title(app), app.design.in_form);
+    steps::draw(app, canvas, inner);
+    steps::draw_completions(app, canvas, whole);
 }
 
 /// What keeps the job from being planned, unless the page on show has the field to say it at.

@@ -94,9 +94,10 @@ pub fn placeholder(app: &App, field: &Field) -> String {
         ("link.name", Some(link)) => return job.link_name(link),
         ("link.sheet", Some(link)) if job.links[link].table.is_some() => "the table's own",
         ("link.sheet", Some(link)) => {
-            return job.link_sheet(link).unwrap_or_else(|| "none: only looked up".into());
+            return job.link_sheet(link).unwrap_or_else(|| "none: it is not written".into());
         }
         ("link.source", _) => "choose a file",
+        ("link.from", _) => "none: it reads a source",
         ("link.query", _) => "select …",
         ("link.range", _) => "the table on the first sheet",
         ("link.sheet_field", _) => "no column: one sheet",

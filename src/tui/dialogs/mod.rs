@@ -9,6 +9,8 @@ mod pick;
 mod prompt;
 mod reader;
 pub mod themes;
+mod ticks;
+mod waiting;
 
 use std::any::Any;
 
@@ -19,6 +21,8 @@ pub use pick::Pick;
 pub use prompt::Prompt;
 use ratatui::layout::Rect;
 pub use reader::Reader;
+pub use ticks::{Ticked, Ticks};
+pub use waiting::wait_for;
 
 use super::app::App;
 use super::keys::{Action, Context};

@@ -20,9 +20,14 @@ pub fn open(app: &mut App) {
     }
     let (settings, paths): (Vec<Item>, Vec<String>) = design::settings(app).into_iter().unzip();
     items.extend(settings);
+    if app.draft.is_open() && !app.job().links.is_empty() {
+        let step = |item: Item| Item { label: format!("Add a step › {}", item.label), ..item };
+        items.extend(design::steps::kind_items().map(step));
+    }
     let pick = Pick::new("Commands and settings", items, move |app, index| match actions.get(index) {
         Some(&action) => give(app, &Input::Action(action)),
-        None => design::reveal(app, &paths[index - actions.len()]),
+        None if let Some(path) = paths.get(index - actions.len()) => design::reveal(app, path),
+        None => design::steps::add_kind(app, index - actions.len() - paths.len()),
     });
     app.open(pick.strict());
 }

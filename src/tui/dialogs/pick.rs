@@ -14,6 +14,8 @@ type Then = Box<dyn FnOnce(&mut App, Option<usize>, String)>;
 pub struct Pick {
     title: String,
     note: String,
+    /// A note for each item, shown while it is selected.
+    notes: Vec<String>,
     /// Whether the selected label is spelt out under the list, in place of a note.
     in_full: bool,
     picker: Picker,
@@ -31,6 +33,7 @@ impl Pick {
         Pick {
             title: title.into(),
             note: String::new(),
+            notes: Vec::new(),
             in_full: false,
             picker: Picker::new(items),
             then: Some(then),
@@ -48,6 +51,7 @@ impl Pick {
         Pick {
             title: title.into(),
             note: String::new(),
+            notes: Vec::new(),
             in_full: false,
             picker,
             then: Some(Box::new(|app, _, text| then(app, text))),
@@ -70,6 +74,11 @@ impl Pick {
     /// For labels that are too long for a row.
     pub fn in_full(self) -> Pick {
         Pick { in_full: true, ..self }
+    }
+
+    /// Adds a remark on each item, which shows under the list while that is selected.
+    pub fn notes(self, notes: Vec<String>) -> Pick {
+        Pick { notes, ..self }
     }
 
     /// Adds a remark under the list.
@@ -118,6 +127,7 @@ impl Dialog for Pick {
                 self.picker.selected().map_or("", |index| &items[index].label),
                 items.iter().take(200).map(|item| rows(&item.label)).max().unwrap_or(0).min(4),
             ),
+            _ if !self.notes.is_empty() => (self.picker.selected().map_or("", |index| &self.notes[index]), 2),
             _ => (&*self.note, rows(&self.note)),
         };
         let gap = usize::from(note_rows > 0);

@@ -66,6 +66,12 @@ impl Confirm {
         {
             ask = ask.note(Tone::Warning, format!("! {tally}"));
         }
+        if app.preview.withheld.is_some() && job.output.if_exists == IfExists::Replace {
+            ask = ask.note(
+                Tone::Warning,
+                "! replaces this job's earlier files, and removes any that are left over",
+            );
+        }
         if let Some(error) = &app.preview.failure {
             ask = ask.note(Tone::Bad, format!("✗ {}", sentence(error)));
         }

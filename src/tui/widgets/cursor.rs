@@ -39,6 +39,12 @@ impl Cursor {
         self.step(action, tops)
     }
 
+    /// The indices that were in view in the last frame.
+    pub fn in_view(&self) -> Range<usize> {
+        let (top, count) = self.view.get();
+        top..top + count
+    }
+
     /// The lines in view for a cursor that is moved by [`Cursor::scroll`].
     pub fn page(&self, length: usize, room: usize) -> Range<usize> {
         let top = self.at.min(length.saturating_sub(room));

@@ -11,4 +11,4 @@ mod text_field;
 pub use canvas::{Canvas, Cut, Spot, fit, pad, width, wrap};
 pub use cursor::Cursor;
 pub use picker::{Item, Picker};
-pub use text_field::{TextField, without_grouping};
+pub use text_field::{TextField, folded, without_grouping};

@@ -36,6 +36,10 @@ pub struct Picker {
     pub open_ended: bool,
     /// Match whole pieces of words only. Among sentences, scattered letters would match nearly anything.
     pub is_strict: bool,
+    /// In a list to tick: the indices of the ticked entries, in the order they were ticked.
+    pub ticked: Option<Vec<usize>>,
+    /// Show each tick as its place in that order.
+    pub numbers_ticks: bool,
     items: Vec<Item>,
     /// The indices of the matching items, best first; one past the items stands for the typed text.
     matches: Vec<usize>,
@@ -92,6 +96,11 @@ impl Picker {
         &self.items
     }
 
+    /// The indices of the entries that the typed text leaves.
+    pub fn shown(&self) -> &[usize] {
+        &self.matches
+    }
+
     /// The index of the entry under the cursor, unless that is the typed text or there is none.
     pub fn selected(&self) -> Option<usize> {
         self.matches.get(self.cursor.at).copied().filter(|&index| index < self.items.len())
@@ -126,7 +135,7 @@ impl Picker {
             return canvas.paragraph(&mut area, empty, theme.muted);
         }
         let window = self.cursor.window(self.matches.len(), area.height.into());
-        if window.len() < self.matches.len() {
+        if window.len() < self.matches.len() && self.ticked.is_none() {
             let (at, all) = (self.cursor.at as u64 + 1, self.matches.len() as u64);
             canvas.footnote(whole, &format!("{} of {}", grouped(at), grouped(all)));
         }
@@ -136,6 +145,14 @@ impl Picker {
             let item = self.items.get(self.matches[index]).unwrap_or(&typed);
             let mut row =
                 canvas.list_row(&mut area, Spot::Cell("picker", index, 0), index == self.cursor.at, true);
+            if let Some(ticked) = &self.ticked {
+                let (mark, style) = match ticked.iter().position(|&entry| entry == self.matches[index]) {
+                    Some(place @ ..9) if self.numbers_ticks => (format!("[{}]", place + 1), theme.accent),
+                    Some(_) => ("[x]".to_owned(), theme.accent),
+                    None => ("[ ]".to_owned(), theme.muted),
+                };
+                canvas.text(row.cut_left(4u16), &mark, style);
+            }
             let label = if item.detail.is_empty() { row } else { row.cut_left(label_width) };
             canvas.line(label, item.label.as_str());
             row.cut_left(2u16);

@@ -55,36 +55,59 @@ impl TextField {
                 }
                 // Line breaks stay: in a query, one ends a `--` comment.
                 let pasted = pasted.trim_end_matches(['\r', '\n']).replace("\r\n", "\n").replace('\r', "\n");
-                let mut text: String = self.text().chars().take(self.input.cursor()).collect();
-                text += &pasted;
-                let caret = text.chars().count();
-                text.extend(self.text().chars().skip(self.input.cursor()));
-                self.input = tui_input::Input::new(text).with_cursor(caret);
+                self.replace(self.caret()..self.caret(), &pasted);
             }
             _ => {}
         }
         before != self.text()
     }
 
+    /// The byte that the caret is before.
+    pub fn caret(&self) -> usize {
+        self.text().char_indices().nth(self.input.cursor()).map_or(self.text().len(), |(at, _)| at)
+    }
+
+    /// Puts text in place of some bytes, and the caret after it.
+    pub fn replace(&mut self, bytes: Range<usize>, with: &str) {
+        let mut text = self.text().to_owned();
+        let caret = text[..bytes.start].chars().count() + with.chars().count();
+        text.replace_range(bytes, with);
+        self.input = tui_input::Input::new(text).with_cursor(caret);
+    }
+
+    /// The bytes of each line that shows in `area`, which are those around the caret.
+    fn lines_in(&self, area: Rect) -> Vec<Range<usize>> {
+        let lines = match area.height {
+            0 => return Vec::new(),
+            1 => Vec::from_iter([scrolled(self.text(), self.caret(), area.width.into())]),
+            _ => folded(self.text(), area.width.into()),
+        };
+        let current = lines.iter().rposition(|line| line.start <= self.caret()).unwrap_or(0);
+        lines
+            .into_iter()
+            .skip((current + 1).saturating_sub(area.height.into()))
+            .take(area.height.into())
+            .collect()
+    }
+
+    /// Where the character at a byte is drawn in `area`, if it is in view.
+    pub fn place_of(&self, byte: usize, area: Rect) -> Option<Position> {
+        let lines = self.lines_in(area);
+        let row = lines.iter().rposition(|line| line.start <= byte && byte <= line.end)?;
+        let column = width(&self.text()[lines[row].start..byte]);
+        (column <= area.width.into()).then(|| Position::new(area.x + column as u16, area.y + row as u16))
+    }
+
     /// Draws the part around the caret, or `placeholder` while there is no text. In several rows it wraps.
     pub fn draw(&self, canvas: &mut Canvas, mut area: Rect, placeholder: &str) {
         let (text, theme) = (self.text(), canvas.theme);
-        let caret = text.char_indices().nth(self.input.cursor()).map_or(text.len(), |(at, _)| at);
-        let lines = match area.height {
-            0 => return,
-            1 => Vec::from_iter([scrolled(text, caret, area.width.into())]),
-            _ => folded(text, area.width.into()),
-        };
-        let current = lines.iter().rposition(|line| line.start <= caret).unwrap_or(0);
-        let top = (current + 1).saturating_sub(area.height.into());
-        let column = width(&text[lines[current].start..caret]) as u16;
-        canvas.caret = Some(Position::new(area.x + column, area.y + (current - top) as u16));
+        canvas.caret = self.place_of(self.caret(), area);
         if text.is_empty() {
             return canvas.text(area, placeholder, theme.muted);
         }
         let style = if self.selected { theme.accent.underlined() } else { theme.strong };
-        for line in &lines[top..] {
-            canvas.text(area.cut_top(1), text[line.clone()].trim_end_matches('\n'), style);
+        for line in self.lines_in(area) {
+            canvas.text(area.cut_top(1), text[line].trim_end_matches('\n'), style);
         }
     }
 }

@@ -36,7 +36,7 @@ struct Line {
 }
 
 /// The entry of `columns` that a section is about.
-pub fn entry_of(app: &App, Section { link, column, .. }: Section) -> Option<ColumnSpec> {
+pub fn entry_of(app: &App, Section { link, entry: column, .. }: Section) -> Option<ColumnSpec> {
     match app.job().links.get(link)?.picks().nth(column)? {
         ColumnPick::One(spec) => Some(*spec),
         ColumnPick::Rest => None,
@@ -73,7 +73,7 @@ pub fn ask_for_type(app: &mut App, link: usize, name: &str) {
     if let Some(at) = lines(app).iter().position(is_it) {
         app.design.columns.at = at;
         update(app, &Input::Action(Action::Enter));
-        edit::ask_for(app, &format!("link.{link}.columns.{}.type", app.design.section.column));
+        edit::ask_for(app, &format!("link.{link}.columns.{}.type", app.design.section.entry));
     }
 }
 
@@ -186,7 +186,7 @@ pub fn update(app: &mut App, input: &Input) -> bool {
             if line.standing == Standing::Implied {
                 rewrite(app, |app, document| column = spell_out(app, document, &lines, at)(at));
             }
-            app.design.go(Section { page: Page::Column, link, column });
+            app.design.go(Section { page: Page::Column, link, entry: column });
             if action == Action::Rename {
                 edit::ask_for(app, &format!("link.{link}.columns.{column}.name"));
             }
