@@ -9,6 +9,7 @@ use crate::diagnostic::{Code, Error, Place, Warning};
 pub use crate::route::naming::Renaming;
 pub use crate::route::placement::{WaveCount, WaveCounts};
 use crate::store::{Agreed, Impact};
+use crate::text::listed;
 
 /// What a run would write, or wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,9 @@ pub struct Plan {
     pub replaced: Vec<String>,
     /// Leftovers of earlier runs that are removed.
     pub removed: Vec<String>,
+    /// Earlier files that stay, since the values that they are named after have no rows in this run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<String>,
     /// The first rejected rows. `links` counts them all.
     pub rejects: Vec<Reject>,
     /// The file that holds the rejected rows, if there are any.
@@ -53,13 +57,19 @@ impl Plan {
     }
 
     /// Notes what publishing does to the files that are there.
-    pub(crate) fn set_impact(&mut self, Impact { replaced, removed, open, obstacle }: Impact) {
+    pub(crate) fn set_impact(&mut self, Impact { replaced, removed, open, kept, obstacle }: Impact) {
         for path in open {
             let message = format!(
                 "{path} seems to be open in Excel or LibreOffice; saving it there would undo this run's change"
             );
             self.warnings.push(Warning::new(Code::OutputOpen, message));
         }
+        if !kept.is_empty() {
+            let message =
+                format!("earlier files stay, since their values have no rows in this run: {}", listed(&kept));
+            self.warnings.push(Warning::new(Code::EarlierFiles, message));
+        }
+        self.kept = kept;
         self.replaced = replaced;
         self.removed = removed;
         self.obstacle = obstacle;

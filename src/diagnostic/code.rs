@@ -68,8 +68,11 @@ codes! {
     NotFound "not-found" "A key is not in the table that it is looked up in.",
     Trimmed "trimmed" "A value names a sheet or a folder without its outer spaces.",
     NoRecords "no-records" "The job has no records to write.",
+    KeyCut "key-cut" "The rows of one key of `key-change` waves are in two files, or on two sheets.",
+    KeyReturns "key-returns" "A key of `key-change` waves comes back after other keys.",
 
     // What an output cannot hold.
+    FormulaText "formula-text" "Text in a CSV file looks like a formula. `output.dialect = \"excel\"` makes it inert.",
     TooLong "too-long" "A text is longer than an Excel cell holds.",
     Digits "digits" "A number has more digits than Excel keeps, and is written as text.",
     EarlyDate "early-date" "A date is before 1900, and is written as text.",
@@ -95,6 +98,7 @@ codes! {
 
     // The state folder.
     OutputOpen "output-open" "Excel or LibreOffice seems to have a file open that the run replaces or removes.",
+    EarlierFiles "earlier-files" "Files that are named after values which have no rows in this run stay as they are.",
     AlreadyAdded "already-added" "`--resume` found that an earlier run had appended these rows, and wrote nothing.",
     NotArchived "not-archived" "A file of an inbox was loaded, but could not be moved. The next run tries again.",
     NotRecorded "not-recorded" "The run's record could not be kept.",

@@ -3,6 +3,7 @@
 mod browse;
 mod fingerprint;
 mod links;
+mod picture;
 mod planner;
 mod reading;
 mod router;
@@ -14,6 +15,7 @@ pub use crate::plan::*;
 pub use crate::progress::*;
 pub use crate::source::{FileFacts, Origin};
 pub use browse::{Page, Scope, browse};
+pub use picture::picture;
 pub use planner::{Planner, plan};
 pub use run::run;
 pub use sampler::{Sample, Sampler};

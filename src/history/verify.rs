@@ -15,9 +15,11 @@ use crate::diagnostic::{Error, Result};
 use crate::engine::{LinkTotals, PlanFile};
 use crate::job::{IfExists, OutputFormat, Resolved};
 use crate::ooxml::unescape_excel;
+use crate::output::text::decoded;
 use crate::parallel::Cancel;
 use crate::route::naming::Series;
 use crate::store::{Destination, Entry};
+use crate::table::SheetLayout;
 use crate::text::{counted, grouped, listed, quoted};
 
 /// How a run's files compare with its record.
@@ -196,11 +198,11 @@ fn recount(file: &PlanFile, entry: &Entry, job: &Resolved) -> Result<Recount> {
         OutputFormat::Database => unreachable!("a load has no files"),
         OutputFormat::Xlsx => return recount_workbook(file, entry, job),
         OutputFormat::Csv | OutputFormat::Tsv => {
-            let delimiter = if job.format == OutputFormat::Tsv { b'\t' } else { b',' };
+            let format = job.output.text_format(job.format)?;
             let mut text = csv::ReaderBuilder::new()
-                .delimiter(delimiter)
+                .delimiter(format.delimiter)
                 .has_headers(job.output.has_header())
-                .from_reader(entry.open()?);
+                .from_reader(decoded(entry.open()?, &format));
             text.byte_records().try_fold(0, |count, record| record.map(|_| count + 1)).map_err(unreadable)?
         }
         OutputFormat::Jsonl => {
@@ -229,7 +231,7 @@ fn recount_workbook(file: &PlanFile, entry: &Entry, job: &Resolved) -> Result<Re
     let names = workbook.sheet_names();
     // In a filled workbook the run's rows lie among others, such as titles and totals.
     let is_filled = job.output.template.is_some() || job.output.if_exists == IfExists::Append;
-    let header = u64::from(job.output.has_header() && !is_filled);
+    let mut is_exact = !is_filled;
     for sheet in &file.sheets {
         let holder = format!("sheet {}", quoted(&sheet.name));
         let Some(name) = names.iter().find(|name| **name == sheet.name || unescape_excel(name) == sheet.name)
@@ -237,13 +239,18 @@ fn recount_workbook(file: &PlanFile, entry: &Entry, job: &Resolved) -> Result<Re
             return Ok(Recount::Differs(format!("{holder} is missing")));
         };
         let expected = sheet.existing + sheet.records;
+        let link = job.links.iter().find(|link| link.name == sheet.link).filter(|_| !is_filled);
+        let layout = link.map_or(SheetLayout::default(), |link| link.layout);
+        is_exact &= !layout.has_subtotals;
+        // The rows of a new sheet that are no records.
+        let others = u64::from(layout.height(expected as u32)) - expected;
         let found =
-            height(&mut workbook, name, expected + header).map_err(unreadable)?.saturating_sub(header);
-        if found < expected || found > expected && !is_filled {
+            height(&mut workbook, name, expected + others).map_err(unreadable)?.saturating_sub(others);
+        if found < expected || found > expected && !is_filled && !layout.has_subtotals {
             return Ok(differs(&holder, found, expected));
         }
     }
-    Ok(if is_filled { Recount::Enough } else { Recount::Same })
+    Ok(if is_exact { Recount::Same } else { Recount::Enough })
 }
 
 /// The package inside a workbook; `None` if it is encrypted and its password is not at hand.

@@ -48,6 +48,8 @@ pub enum Shape {
     Pairs,
     /// A table of scalars under names that users choose.
     Named,
+    /// A table of such values under the names of columns.
+    PerColumn(Box<Shape>),
     /// A table with these keys.
     Table(Vec<Key>),
     /// The links or a link's steps, each a table with these keys.
@@ -74,6 +76,15 @@ impl Shape {
         }
     }
 
+    /// What each entry takes, if this is a table under names that users choose.
+    pub fn of_entries(&self) -> Option<&Shape> {
+        match self {
+            Shape::Named | Shape::Pairs => Some(&Shape::Scalar),
+            Shape::PerColumn(shape) => Some(shape),
+            _ => None,
+        }
+    }
+
     /// What it takes, in words that follow "must be".
     pub fn wanted(&self) -> String {
         match self {
@@ -86,7 +97,7 @@ impl Shape {
             Shape::Header => "true, false or a number of rows",
             Shape::ColumnRef => "a column's name or position",
             Shape::Pairs => "a name, a list of names, or a table of names",
-            Shape::Named | Shape::Table(_) => "a table",
+            Shape::Named | Shape::PerColumn(_) | Shape::Table(_) => "a table",
             Shape::Links(_) => "a list of tables",
             Shape::Columns(_) => "a list of names and tables",
             Shape::Choice(choices) => {
@@ -141,7 +152,7 @@ pub fn key(path: &str) -> Option<&'static Key> {
     let mut found: Option<&Key> = None;
     for part in path.split('.') {
         match found.map(|key| &key.shape) {
-            Some(Shape::Named | Shape::Pairs) => break,
+            Some(shape) if shape.of_entries().is_some() => break,
             Some(Shape::Links(_) | Shape::Columns(_)) if part.parse::<usize>().is_ok() => {}
             shape => found = Some(shape.map_or(keys(), Shape::keys).iter().find(|key| key.name == part)?),
         }
@@ -207,7 +218,10 @@ fn shape(schema: &Value, prefix: &str) -> Shape {
         ["boolean", "integer"] => Shape::Header,
         ["integer", "string"] => Shape::ColumnRef,
         ["object"] if first["properties"].is_object() => Shape::Table(keys_of(first, prefix)),
-        ["object"] => Shape::Named,
+        ["object"] => match shape(&first["additionalProperties"], prefix) {
+            entry @ (Shape::Choice(_) | Shape::Texts) => Shape::PerColumn(Box::new(entry)),
+            _ => Shape::Named,
+        },
         ["array"] => match alternatives(&first["items"]).as_slice() {
             [_name, table] => Shape::Columns(keys_of(table, prefix)),
             _ => Shape::Links(keys_of(&first["items"], prefix)),

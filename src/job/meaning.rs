@@ -238,8 +238,11 @@ impl Link {
 
     /// Whether the link's rows are written, which depends on whether another link joins or compares it.
     fn is_written_if(&self, is_joined: bool) -> bool {
-        let has_place =
-            self.sheet.is_some() || self.sheet_field.is_some() || self.table.is_some() || self.repeat;
+        let has_place = self.sheet.is_some()
+            || self.sheet_field.is_some()
+            || self.table.is_some()
+            || self.report.is_some()
+            || self.repeat;
         self.write.unwrap_or(has_place || self.key.is_none() && !is_joined)
     }
 

@@ -11,11 +11,13 @@ mod meaning;
 mod model;
 mod options;
 mod read;
+mod report;
 mod resolved;
 mod secret;
 mod set;
 mod steps;
 mod take;
+mod text_format;
 mod typed;
 
 pub use check::check;
@@ -27,10 +29,12 @@ pub use load::{absolute, load, parse, read_text};
 pub use meaning::{ColumnPick, STEP_MEMORY, expand};
 pub use model::*;
 pub use options::*;
+pub use report::{Chart, Colour, Highlight, Print, Report};
 pub use resolved::*;
 pub use secret::{holds_secret, masked};
 pub use steps::{Check, JoinOn, KeyColumns, NewColumn, Operation, Partners, STEP_KINDS, StepKind, StepSpec};
 pub use take::{CellPart, LabelSide, Property, Side, Take};
+pub use text_format::TextFormat;
 
 use crate::diagnostic::Error;
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::StepSpec;
 use super::options::*;
+use super::report::Report;
 use super::take::LabelSide;
 
 /// A job: tables to read, and how to lay them out in files.
@@ -33,8 +34,8 @@ pub struct Job {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Output {
-    /// The file to write; `{n}` is its number. The extension picks the format, and a path without
-    /// one is a folder of workbooks. A database's URL loads a table for each link.
+    /// The file to write; `{n}` is its number, and `{column}` a value of `partition_by`. The extension picks the
+    /// format, and a path without one is a folder of workbooks. A database's URL loads a table for each link.
     pub path: String,
     /// The format, where the path does not say: for `-`, standard output.
     pub format: Option<OutputFormat>,
@@ -53,12 +54,24 @@ pub struct Output {
     pub publish: Publish,
     /// Let a run with no records replace earlier files.
     pub allow_empty: bool,
-    /// Columns whose values become folders, each with its own series of files.
+    /// Columns whose values become folders, or names in the path, each with its own series of files.
     pub partition_by: Many<String>,
     /// How partition folders and their files are named.
     pub layout: FolderLayout,
     /// A workbook to fill a copy of, keeping its charts, formulas and formats.
     pub template: Option<String>,
+    /// Start each workbook with a sheet, Index, that links to the others and gives their rows.
+    pub index: bool,
+    /// The colour of headers, tables and charts: `#RRGGBB`, or a name such as `green`.
+    pub accent: Option<String>,
+    /// The character between the fields of a CSV file. By default a comma, or with decimal commas a semicolon.
+    pub delimiter: Option<String>,
+    /// The decimal mark in a CSV or TSV file. By default a point.
+    pub decimal: Option<DecimalMark>,
+    /// The encoding of a CSV or TSV file, such as `windows-1252`, `utf-8-bom` or `utf-16`. By default UTF-8.
+    pub encoding: Option<String>,
+    /// Who a CSV or TSV file is for.
+    pub dialect: Dialect,
     /// The CSV file that rejected rows go to. By default, `NAME-rejects.csv` beside the output.
     pub rejects: Option<String>,
     /// The environment variable that holds the database's password, or one to encrypt the workbooks with.
@@ -145,6 +158,8 @@ pub struct Link {
     pub write: Option<bool>,
     /// Where this link's waves end. By default it is one wave.
     pub waves: Option<Waves>,
+    /// What makes its sheets a finished report.
+    pub report: Option<Report>,
     /// Take only the first records.
     pub limit: Option<u64>,
 

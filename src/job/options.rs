@@ -116,6 +116,61 @@ choices! {
         Hadoop,
     }
 
+    /// Who a CSV or TSV file is for.
+    #[derive(Default)]
+    pub enum Dialect {
+        /// Programs: every value is as it is.
+        #[default]
+        Plain,
+        /// People with Excel: a byte-order mark, CRLF, and an apostrophe before text that looks like a formula.
+        Excel,
+    }
+
+    /// A column's total.
+    pub enum Total {
+        /// The sum of its numbers.
+        Sum,
+        /// How many of its cells are filled.
+        Count,
+        /// The mean of its numbers.
+        Average,
+        /// Its lowest number or date.
+        Min,
+        /// Its highest number or date.
+        Max,
+    }
+
+    /// A kind of chart.
+    #[derive(Default)]
+    pub enum ChartKind {
+        /// Upright bars.
+        #[default]
+        Column,
+        /// Bars from left to right.
+        Bar,
+        /// A line for each column.
+        Line,
+        /// Shares of a whole.
+        Pie,
+    }
+
+    /// A size of paper.
+    pub enum Paper {
+        /// 210 by 297 mm.
+        #[serde(rename = "A4")]
+        A4,
+        /// 297 by 420 mm.
+        #[serde(rename = "A3")]
+        A3,
+        /// 148 by 210 mm.
+        #[serde(rename = "A5")]
+        A5,
+        /// 8.5 by 11 inches.
+        Letter,
+        /// 8.5 by 14 inches.
+        Legal,
+    }
+
     /// Whose credentials to use.
     #[derive(Default)]
     pub enum SecurityMode {

@@ -50,9 +50,11 @@ impl Reader {
     fn item(&mut self, item: &Item, shape: &Shape, path: &str) -> Option<Json> {
         let json = match (shape, item.as_table_like()) {
             (Shape::Table(keys), Some(table)) => Some(self.table(table, keys, &format!("{path}."))),
-            (Shape::Named, Some(table)) => {
+            (Shape::Named | Shape::PerColumn(_), Some(table))
+                if let Some(of_entries) = shape.of_entries() =>
+            {
                 let entry = |(name, item): (&str, &Item)| {
-                    Some((name.to_owned(), self.item(item, &Shape::Scalar, &format!("{path}.{name}"))?))
+                    Some((name.to_owned(), self.item(item, of_entries, &format!("{path}.{name}"))?))
                 };
                 Some(Json::Object(table.iter().filter_map(entry).collect()))
             }
@@ -119,7 +121,8 @@ pub(super) fn leaf(value: &Value, shape: &Shape) -> Option<Json> {
         }
         (Shape::Choice(choices), _) => {
             let typed = text.trim().to_lowercase().replace(['_', ' '], "-");
-            choices.iter().any(|choice| choice.value == typed).then(|| typed.into())
+            let chosen = choices.iter().find(|choice| choice.value.eq_ignore_ascii_case(&typed))?;
+            Some(chosen.value.as_str().into())
         }
         _ => None,
     }
@@ -175,6 +178,10 @@ fn bad_value(item: &Item, shape: &Shape, path: &str) -> Error {
             error.hint(format!("write [{name}], with single brackets"))
         }
         (_, "waves") => error.hint("for example: waves = { count = 1000 }"),
+        (_, "totals") => error.hint("for example: totals = { amount = \"sum\", order = \"count\" }"),
+        (_, "highlight") => {
+            error.hint("for example: highlight = [{ when = \"[margin] < 0\", color = \"red\" }]")
+        }
         (_, "fetch") => error.hint("for example: fetch = { as = \"burst\", unit = 1000 }"),
         (_, "steps") => error.hint("for example: steps = [{ filter = '[amount] > 0' }, { sort = \"day\" }]"),
         (_, "output") => error.hint("write [output], and under it path = \"report.xlsx\""),

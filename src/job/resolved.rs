@@ -26,6 +26,8 @@ pub struct Resolved {
     pub output: Output,
     /// The format that they are written in.
     pub format: OutputFormat,
+    /// When a new file starts.
+    pub split: Split,
     /// The links, in the job's order.
     pub links: Vec<ResolvedLink>,
     /// Where work areas are kept.
@@ -56,6 +58,8 @@ pub struct ResolvedLink {
     pub sheet: Option<String>,
     /// Which rows of a new sheet hold what.
     pub layout: SheetLayout,
+    /// What makes its sheets a report. Its texts still have their `{column}`s.
+    pub report: Report,
     /// Whether the job names that sheet.
     pub names_sheet: bool,
     /// The cell where its table starts in a user's workbook.
@@ -187,6 +191,7 @@ impl Job {
             params: self.params.clone(),
             output: self.output.filled_in(&self.params),
             format: self.output_format().unwrap_or(OutputFormat::Xlsx),
+            split: self.output.split,
             links: Vec::new(),
             workspace: self.workspace.clone(),
             typed: Typed {
@@ -238,7 +243,8 @@ impl Job {
             reading: self.reading(index),
             shaping,
             sheet,
-            layout: self.sheet_layout(),
+            layout: self.sheet_layout(link),
+            report: self.report(link),
             names_sheet: link.sheet.is_some(),
             start: link.start.clone(),
             table: link.table.as_ref().map(|table| self.expand(table)),
@@ -251,8 +257,22 @@ impl Job {
     }
 
     /// Which rows of a new sheet hold what.
-    pub(super) fn sheet_layout(&self) -> SheetLayout {
-        SheetLayout { has_header: self.output.has_header(), ..SheetLayout::default() }
+    pub(super) fn sheet_layout(&self, link: &Link) -> SheetLayout {
+        let plain = SheetLayout { has_header: self.output.has_header(), ..SheetLayout::default() };
+        link.report.as_ref().map_or(plain, |report| SheetLayout {
+            titles: report.title.len() as u32,
+            has_subtotals: report.subtotals.is_some(),
+            has_totals: !report.totals.is_empty(),
+            ..plain
+        })
+    }
+
+    fn report(&self, link: &Link) -> Report {
+        let mut report = link.report.clone().unwrap_or_default();
+        for (_, text) in report.texts() {
+            *text = self.expand(text);
+        }
+        report
     }
 
     fn reading(&self, index: usize) -> Reading {

@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock};
 use super::Epoch;
 use super::excel::{self, Excess};
 use super::parquet::Profile;
-use crate::diagnostic::Result;
-use crate::job::{OutputFormat, Resolved};
+use super::text;
+use crate::diagnostic::{Code, Error, Result};
+use crate::job::{OutputFormat, Resolved, TextFormat};
 use crate::step::currency::OneCurrency;
 use crate::step::{Notes, Problem, Step};
-use crate::table::{Batch, Column};
+use crate::table::{Batch, Column, Kind};
 use crate::text::quoted;
 
 /// What an output learns of a link's values while it checks them. It is set after the last row.
@@ -29,6 +30,9 @@ pub fn limits(
         steps.push(Box::new(ExcelLimits { columns: columns.to_vec(), epoch: Epoch::of(job) }));
     } else if let Some(step) = OneCurrency::new(columns, |index| columns[index].has_currency, true) {
         steps.push(Box::new(step));
+    }
+    if matches!(format, OutputFormat::Csv | OutputFormat::Tsv) {
+        steps.push(Box::new(TextLimits::new(job, columns, job.output.text_format(format)?)?));
     }
     if format == OutputFormat::Parquet {
         let profile = Some(Profile::default());
@@ -61,6 +65,56 @@ impl Step for ExcelLimits {
                     *place = place.marker_only();
                 } else {
                     notes.count(code, *place, &column.name, message);
+                }
+            }
+        }
+        Ok(batch)
+    }
+}
+
+/// Rejects text that a file's encoding cannot hold, and counts what a spreadsheet would take for a formula.
+struct TextLimits {
+    columns: Vec<Column>,
+    format: TextFormat,
+}
+
+impl TextLimits {
+    fn new(job: &Resolved, columns: &[Column], format: TextFormat) -> Result<Self> {
+        let limits = TextLimits { columns: columns.to_vec(), format };
+        match columns.iter().find_map(|column| limits.refusal(&column.name)) {
+            Some(reason) if job.output.has_header() => Err(Error::failed(format!("the header {reason}"))
+                .hint("rename that column, or write UTF-8")
+                .key("columns")),
+            _ => Ok(limits),
+        }
+    }
+
+    #[inline]
+    fn refusal(&self, text: &str) -> Option<String> {
+        let character = text::unencodable(text, &self.format)?;
+        Some(format!("{} has the character {character}, which output.encoding cannot hold", quoted(text)))
+    }
+}
+
+impl Step for TextLimits {
+    fn push(&mut self, mut batch: Batch, notes: &mut Notes) -> Result<Batch> {
+        let is_unicode = self.format.is_unicode();
+        let consequence = if self.format.is_for_excel {
+            "looks like a formula; written with an apostrophe before it"
+        } else {
+            "is written as it is, and a spreadsheet would take it for a formula; for people, set output.dialect = \"excel\""
+        };
+        for (row, place) in batch.rows.iter().zip(&mut batch.places) {
+            for (cell, column) in row.zip(&self.columns) {
+                if !place.is_record() {
+                    break;
+                }
+                if !is_unicode && let Some(reason) = self.refusal(cell.text) {
+                    notes.reject(*place, Problem::in_cell(&column.name, cell, reason));
+                    *place = place.marker_only();
+                } else if cell.kind == Kind::Text && text::looks_like_a_formula(cell.text) {
+                    let message = || format!("{} {consequence}", quoted(cell.text));
+                    notes.count(Code::FormulaText, *place, &column.name, message);
                 }
             }
         }

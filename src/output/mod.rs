@@ -20,6 +20,7 @@ mod xlsx;
 pub use cells::CellFormulas;
 pub use limits::{Learnt, limits};
 pub use template::entry as template_entry;
+pub use xlsx::{Painter, Picture, ShownCell};
 
 use std::io::{self, Write};
 use std::ops::Range;

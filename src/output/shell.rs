@@ -3,9 +3,12 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
+use super::xlsx::Figures;
 use crate::diagnostic::{Error, Result, Warning};
 use crate::job::{Properties, Scalar};
-use crate::route::naming::{LABEL_PROPERTY, LabelledSheet};
+use crate::route::naming::{LABEL_PROPERTY, LabelledSheet, VALUES_PROPERTY};
 use crate::route::placement::Room;
 use crate::spill::Stored;
 use crate::table::Rows;
@@ -84,6 +87,8 @@ pub struct Encoded {
     pub size: u64,
     /// For each column, the characters that its widest number or date needs.
     pub widest: Vec<u8>,
+    /// What a report needs to know of them.
+    pub figures: Figures,
 }
 
 /// An [`Encoded`] that waits for its file.
@@ -105,6 +110,8 @@ pub struct Filled {
     pub name: String,
     /// What says which value of a sheet field it has, where its name does not.
     pub label: Option<String>,
+    /// What says which partition values its workbook has, where that file's name does not.
+    pub file_record: Option<String>,
     /// The link that fills it.
     pub link: usize,
     /// The records that this run puts on it.
@@ -115,11 +122,18 @@ pub struct Filled {
     pub pieces: Vec<Piece>,
     /// As [`Encoded::widest`], over all pieces.
     pub widest: Vec<u8>,
+    /// As [`Encoded::figures`], over all pieces.
+    pub figures: Figures,
+    /// The values of its partition columns and its sheet field, by their names.
+    pub values: IndexMap<String, Scalar>,
 }
 
 /// A workbook's document properties: the job's, and the labels of its sheets.
 pub fn with_labels(properties: &Properties, sheets: &[Filled]) -> Properties {
     let mut properties = properties.clone();
+    if let Some(record) = sheets.first().and_then(|sheet| sheet.file_record.clone()) {
+        properties.custom.insert(VALUES_PROPERTY.to_owned(), Scalar::Text(record));
+    }
     for sheet in sheets {
         if let Some(label) = &sheet.label {
             properties.custom.insert(format!("{LABEL_PROPERTY}{}", sheet.name), Scalar::Text(label.clone()));

@@ -1,11 +1,15 @@
-//! CSV, TSV and JSON Lines, which carry every value exactly.
+//! CSV, TSV and JSON Lines, which carry every value exactly unless they are for Excel.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Arc;
 
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use super::{Encoded, Encoder, Filled, Shell, Table, write_failed};
 use crate::diagnostic::{Error, Place, Result};
-use crate::job::{OutputFormat, Resolved};
+use crate::job::{OutputFormat, Resolved, TextFormat};
 use crate::route::placement::Room;
 use crate::store::Entry;
 use crate::table::{Cell, Column, Kind, Rows, name_key};
@@ -14,43 +18,125 @@ use crate::text::{listed, quoted};
 /// Writes rows as delimited text.
 #[derive(Clone)]
 pub struct Delimited {
-    delimiter: u8,
-    line_end: &'static [u8],
+    format: TextFormat,
+    line_end: &'static str,
+    /// Whether cells are written just as they are, and only text can need quotes.
+    is_verbatim: bool,
     /// For each column of a file that is appended to, the rows' column for it.
     order: Option<Vec<Option<usize>>>,
 }
 
-impl Delimited {
-    /// Comma-separated, with Unix line ends.
-    pub const CSV: Delimited = Delimited { delimiter: b',', line_end: b"\n", order: None };
+/// Whether a spreadsheet that opens a CSV file could take this text for a formula.
+#[inline]
+pub fn looks_like_a_formula(text: &str) -> bool {
+    match text.as_bytes() {
+        [] | [b'A'..=b'z' | b'0'..=b'9', ..] | [b'-' | b'+'] => false,
+        _ => text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']),
+    }
+}
 
-    /// Appends one line.
+/// The first character of `text` that a file in `format` cannot hold.
+pub fn unencodable(text: &str, format: &TextFormat) -> Option<char> {
+    // Some encodings write a look-alike in place of a character, such as \ for ¥.
+    let survives =
+        |text: &str| format.encoding.decode_without_bom_handling(&format.encoding.encode(text).0).0 == text;
+    if text.is_ascii()
+        || format.is_unicode()
+        || text.chars().all(|c| c <= format.last_character) && survives(text)
+    {
+        return None;
+    }
+    text.chars().find(|&c| c > format.last_character || !survives(c.encode_utf8(&mut [0; 4])))
+}
+
+/// The text of a file that is written in `format`, as UTF-8.
+pub fn decoded(file: impl Read, format: &TextFormat) -> impl Read {
+    let encoding = Some(format.encoding).filter(|&encoding| encoding != UTF_8);
+    DecodeReaderBytesBuilder::new()
+        .encoding(encoding)
+        .bom_sniffing(encoding.is_some())
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(file)
+}
+
+impl Delimited {
+    /// Comma-separated, with Unix line ends, and with no text that a spreadsheet would run.
+    pub const INERT_CSV: Delimited = Delimited {
+        format: TextFormat { is_for_excel: true, ..TextFormat::CSV },
+        line_end: "\n",
+        is_verbatim: false,
+        order: None,
+    };
+
+    fn new(format: TextFormat) -> Self {
+        let is_verbatim =
+            !format.is_for_excel && !format.decimal_comma && b",;|\t".contains(&format.delimiter);
+        Delimited {
+            format,
+            line_end: if format.is_for_excel { "\r\n" } else { "\n" },
+            is_verbatim,
+            order: None,
+        }
+    }
+
+    /// Appends one line, in UTF-8.
     #[inline]
     pub fn push_line<'a>(&self, out: &mut Vec<u8>, cells: impl IntoIterator<Item = Cell<'a>>) {
         let start = out.len();
         for cell in cells {
-            let text = cell.text.as_bytes();
-            // Quotes tell an empty string from no value.
-            if matches!(cell.kind, Kind::Text | Kind::Json) && (text.is_empty() || self.needs_quotes(text)) {
-                push_quoted(out, text);
+            let is_text = matches!(cell.kind, Kind::Text | Kind::Json);
+            if self.is_verbatim {
+                self.push_field(out, cell.text.as_bytes(), is_text);
             } else {
-                out.extend_from_slice(text);
+                let text = self.respelt(cell);
+                self.push_field(out, text.as_bytes(), is_text || !text.is_empty());
             }
-            out.push(self.delimiter);
+            out.push(self.format.delimiter);
         }
         out.pop();
         // Readers skip a blank line.
         if out.len() == start {
             out.extend_from_slice(b"\"\"");
         }
-        out.extend_from_slice(self.line_end);
+        out.extend_from_slice(self.line_end.as_bytes());
+    }
+
+    fn respelt<'a>(&self, cell: Cell<'a>) -> Cow<'a, str> {
+        match cell.kind {
+            Kind::Number | Kind::Decimal if self.format.decimal_comma => cell.text.replace('.', ",").into(),
+            Kind::Text if self.format.is_for_excel && looks_like_a_formula(cell.text) => {
+                format!("'{}", cell.text).into()
+            }
+            _ => cell.text.into(),
+        }
     }
 
     #[inline]
-    fn needs_quotes(&self, text: &[u8]) -> bool {
+    fn push_field(&self, out: &mut Vec<u8>, text: &[u8], may_need_quotes: bool) {
         let is_special =
-            |byte: u8| (byte == self.delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
-        text.iter().fold(false, |found, &byte| found | is_special(byte))
+            |byte: u8| (byte == self.format.delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
+        // Quotes also tell an empty string from no value.
+        if may_need_quotes
+            && (text.is_empty() || text.iter().fold(false, |found, &byte| found | is_special(byte)))
+        {
+            push_quoted(out, text);
+        } else {
+            out.extend_from_slice(text);
+        }
+    }
+
+    /// UTF-8 text in the file's encoding, which the output's limits have found to hold it.
+    fn transcoded(&self, utf8: Vec<u8>) -> Vec<u8> {
+        if self.format.encoding == UTF_8 {
+            return utf8;
+        }
+        let text = String::from_utf8_lossy(&utf8);
+        if !self.format.is_utf16() {
+            return self.format.encoding.encode(&text).0.into_owned();
+        }
+        let to_bytes = if self.format.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        text.encode_utf16().flat_map(to_bytes).collect()
     }
 }
 
@@ -80,7 +166,7 @@ impl Encoder for Delimited {
                 }
             }
         }
-        Ok(Encoded { bytes, ..Encoded::default() })
+        Ok(Encoded { bytes: self.transcoded(bytes), ..Encoded::default() })
     }
 }
 
@@ -132,21 +218,30 @@ impl TextShell {
         let written = job.links.iter().zip(tables).find(|(link, _)| link.is_written());
         let columns = written.map_or(&[][..], |(_, table)| &table.columns);
         let has_header = job.output.has_header() && format != OutputFormat::Jsonl;
-        let mut delimited =
-            Delimited { delimiter: if format == OutputFormat::Tsv { b'\t' } else { b',' }, ..Delimited::CSV };
+        let text = job.output.text_format(format)?;
+        let mut delimited = Delimited::new(text);
         let (mut lead, mut records) = (Vec::new(), 0);
         let existing = existing.filter(|entry| entry.size > 0);
         if let Some(entry) = &existing {
-            let lines = Lines::count(entry)?;
-            delimited.line_end = if lines.crlf { b"\r\n" } else { b"\n" };
-            lead.extend(if lines.ended { &[] } else { delimited.line_end });
+            let lines = Lines::count(entry, &text)?;
+            delimited.line_end = if lines.crlf { "\r\n" } else { "\n" };
+            if !lines.ended {
+                lead.extend(delimited.line_end.bytes());
+            }
             records = lines.count;
             if format != OutputFormat::Jsonl {
                 records = delimited.follow(entry, has_header, columns)?;
             }
-        } else if has_header && !columns.is_empty() {
-            delimited.push_line(&mut lead, columns.iter().map(|column| Cell::new(Kind::Text, &column.name)));
+        } else {
+            if text.has_bom {
+                lead.extend("\u{FEFF}".bytes());
+            }
+            if has_header && !columns.is_empty() {
+                delimited
+                    .push_line(&mut lead, columns.iter().map(|column| Cell::new(Kind::Text, &column.name)));
+            }
         }
+        let lead = delimited.transcoded(lead);
         let encoder: Arc<dyn Encoder> = if format == OutputFormat::Jsonl {
             Arc::new(JsonLines::new(columns))
         } else {
@@ -166,13 +261,28 @@ struct Lines {
 
 impl Lines {
     /// Refuses a file that new rows would give a second encoding.
-    fn count(entry: &Entry) -> Result<Lines> {
-        let (mut file, mut lines, mut line) = (BufReader::new(entry.open()?), Lines::default(), Vec::new());
-        while file.read_until(b'\n', &mut line).map_err(|error| Error::io("read", &entry.label, &error))? > 0
-        {
+    fn count(entry: &Entry, format: &TextFormat) -> Result<Lines> {
+        let unreadable = |error| Error::io("read", &entry.label, &error);
+        let other_encoding = || {
+            let name = format.encoding.name();
+            let error =
+                Error::failed(format!("rows are appended in {name}, and this file is in another encoding"));
+            error.at(Place::file(&entry.label)).hint(format!("save it as {name}, or set output.encoding"))
+        };
+        // Any bytes are text in most older encodings, so there only a byte-order mark or UTF-8 gives a file away.
+        let mut start = Vec::new();
+        entry.open()?.take(1 << 20).read_to_end(&mut start).map_err(unreadable)?;
+        let is_utf8 =
+            !start.is_ascii() && str::from_utf8(&start).err().is_none_or(|error| error.error_len().is_none());
+        let evident = Encoding::for_bom(&start).map(|(encoding, _)| encoding).or(is_utf8.then_some(UTF_8));
+        if evident.map_or(format.is_utf16(), |evident| evident != format.encoding) {
+            return Err(other_encoding());
+        }
+        let (mut file, mut lines, mut line) =
+            (BufReader::new(decoded(entry.open()?, format)), Lines::default(), Vec::new());
+        while file.read_until(b'\n', &mut line).map_err(unreadable)? > 0 {
             if simdutf8::basic::from_utf8(&line).is_err() {
-                let error = Error::failed("rows are appended in UTF-8, and this file is in another encoding");
-                return Err(error.at(Place::file(&entry.label)).hint("save it as UTF-8"));
+                return Err(other_encoding());
             }
             lines.crlf |= lines.count == 0 && line.ends_with(b"\r\n");
             lines.count += u64::from(!line.trim_ascii().is_empty());
@@ -191,20 +301,20 @@ impl Delimited {
         const PROBE: &[u8] = b"\n-";
         let mut builder = csv::ReaderBuilder::new();
         let mut reader = builder
-            .delimiter(self.delimiter)
+            .delimiter(self.format.delimiter)
             .has_headers(has_header)
             .flexible(true)
-            .from_reader(entry.open()?.chain(PROBE));
+            .from_reader(decoded(entry.open()?, &self.format).chain(PROBE));
         let header: Vec<String> = reader.headers().map_err(unreadable)?.iter().map(name_key).collect();
         if let ([line], [_, _, ..]) = (header.as_slice(), columns)
             && let Some(other) = line.matches([';', '\t', '|', ',']).next()
         {
-            let [ours, theirs] = [&char::from(self.delimiter).to_string(), other].map(quoted);
+            let [ours, theirs] = [&char::from(self.format.delimiter).to_string(), other].map(quoted);
             return Err(Error::failed(format!(
                 "rows are appended with {ours} between fields, and this file has {theirs}"
             ))
             .at(Place::file(&entry.label))
-            .hint("convert it to a new file, and append to that"));
+            .hint("set output.delimiter to that"));
         }
         if has_header {
             if let Some(column) = columns.iter().find(|column| !header.contains(&name_key(&column.name))) {

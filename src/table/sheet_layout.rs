@@ -41,8 +41,13 @@ impl SheetLayout {
         self.has_totals.then(|| self.first_row() + body.max(1))
     }
 
+    /// How many rows it has in all, with a body of so many.
+    pub fn height(self, body: u32) -> u32 {
+        self.totals_row(body).map_or(self.first_row() + body, |row| row + 1)
+    }
+
     /// The last row that is used, with a body of so many rows.
     pub fn last_row(self, body: u32) -> u32 {
-        self.totals_row(body).unwrap_or((self.first_row() + body).saturating_sub(1))
+        self.height(body).saturating_sub(1)
     }
 }

@@ -5,8 +5,25 @@ use std::collections::{HashMap, HashSet};
 use quick_xml::events::Event;
 
 /// The children of `worksheet` that the writer uses, in the order of the schema.
-const SHEET_ORDER: [&str; 8] =
-    ["sheetPr", "dimension", "sheetViews", "sheetFormatPr", "cols", "sheetData", "autoFilter", "pageMargins"];
+const SHEET_ORDER: [&str; 17] = [
+    "sheetPr",
+    "dimension",
+    "sheetViews",
+    "sheetFormatPr",
+    "cols",
+    "sheetData",
+    "sheetProtection",
+    "autoFilter",
+    "conditionalFormatting",
+    "dataValidations",
+    "hyperlinks",
+    "pageMargins",
+    "pageSetup",
+    "headerFooter",
+    "drawing",
+    "tableParts",
+    "extLst",
+];
 
 struct Element {
     name: String,
@@ -87,8 +104,9 @@ pub fn check(zip: &[u8]) {
             "{name}"
         );
         let filter = check_sheet(&parts[&*format!("xl/worksheets/sheet{}.xml", index + 1)], styles);
-        let defined =
-            named(workbook, "definedName").find(|it| it.attributes["localSheetId"] == index.to_string());
+        let defined = named(workbook, "definedName")
+            .filter(|it| it.attributes["name"] == "_xlnm._FilterDatabase")
+            .find(|it| it.attributes["localSheetId"] == index.to_string());
         let defined = defined.map(|it| it.text.rsplit('!').next().unwrap().replace('$', ""));
         // A name spells the full width as whole rows.
         let filter = filter.map(|range| range.replace("A1:XFD", "1:"));
@@ -109,7 +127,7 @@ fn check_sheet(sheet: &[Element], styles: usize) -> Option<String> {
         .iter()
         .filter(|it| it.depth == 1)
         .map(|it| SHEET_ORDER.iter().position(|name| *name == it.name).unwrap());
-    assert!(order.is_sorted_by(|a, b| a < b));
+    assert!(order.is_sorted_by(|a, b| a < b || a == b && SHEET_ORDER[*a] == "conditionalFormatting"));
     let dimension = &named(sheet, "dimension").next().unwrap().attributes["ref"];
     let corner = place(dimension.rsplit(':').next().unwrap());
     let (mut row, mut last, mut kind) = (0, (0, 0, ""), "");
@@ -117,8 +135,8 @@ fn check_sheet(sheet: &[Element], styles: usize) -> Option<String> {
         let attribute = |name: &str| element.attributes.get(name).map_or("", String::as_str);
         match (element.name.as_str(), kind) {
             ("row", _) => {
-                row += 1;
-                assert_eq!(attribute("r"), row.to_string());
+                let above = std::mem::replace(&mut row, attribute("r").parse().unwrap());
+                assert!(row > above);
             }
             ("c", _) => {
                 let here = place(attribute("r"));
@@ -128,6 +146,7 @@ fn check_sheet(sheet: &[Element], styles: usize) -> Option<String> {
             }
             ("v", "") => assert!(element.text.parse::<f64>().is_ok_and(f64::is_finite), "{}", element.text),
             ("v", "b") => assert!(["0", "1"].contains(&element.text.as_str())),
+            ("v", "str" | "s") => {}
             ("v", _) => assert!(kind == "e" && element.text.starts_with('#')),
             ("t", _) => {
                 assert!(kind == "inlineStr" && element.text.encode_utf16().count() <= 32_767);

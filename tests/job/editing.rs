@@ -82,7 +82,12 @@ fn every_key_has_help_and_reads_back_what_was_typed() {
             Shape::Choice(choices) => {
                 &choices.iter().find(|choice| key.default.as_ref() != Some(&choice.value)).unwrap().value
             }
-            Shape::Named | Shape::Pairs | Shape::Table(_) | Shape::Links(_) | Shape::Columns(_) => continue,
+            Shape::Named
+            | Shape::PerColumn(_)
+            | Shape::Pairs
+            | Shape::Table(_)
+            | Shape::Links(_)
+            | Shape::Columns(_) => continue,
         };
         let path = key.path.replace("link.", "link.0.").replace("columns.", "columns.0.");
         let mut document = Document::default();

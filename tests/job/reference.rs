@@ -26,6 +26,7 @@ fn row(key: &Key) -> String {
         Shape::Table(_) | Shape::Links(_) | Shape::Columns(_) => {
             (format!("[{}](#{})", key.shape.wanted(), home(key).replace('.', "")), String::new())
         }
+        Shape::PerColumn(entry) => (format!("for each column, {}", entry.wanted()), String::new()),
         Shape::Named => ("a table of names and values".to_owned(), String::new()),
         Shape::Scalar => ("text or a number".to_owned(), String::new()),
         shape => (shape.wanted(), String::new()),

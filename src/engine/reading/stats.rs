@@ -124,15 +124,10 @@ fn push_line(lines: &mut Vec<u8>, Reject { link, place, value, reason }: &Reject
         Some(value),
         Some(reason),
     ];
-    let fields = fields.map(|field| field.map(|text| inert(text)).unwrap_or_default());
-    Delimited::CSV.push_line(
-        lines,
-        fields.iter().map(|text| if text.is_empty() { Cell::EMPTY } else { Cell::new(Kind::Text, text) }),
-    );
-}
-
-/// People open the rejects file in a spreadsheet, which must not take its text for a formula.
-fn inert(text: &str) -> String {
-    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{text}", if is_formula { "'" } else { "" })
+    let cells = fields.map(|field| match field {
+        Some(text) if !text.is_empty() => Cell::new(Kind::Text, text),
+        _ => Cell::EMPTY,
+    });
+    // People open the rejects file in a spreadsheet, which must not take its text for a formula.
+    Delimited::INERT_CSV.push_line(lines, cells);
 }

@@ -37,6 +37,9 @@ impl Rules<'_> {
         if let Some(waves) = &link.waves {
             self.within("waves", |rules| rules.waves(waves));
         }
+        if let Some(report) = &link.report {
+            self.within("report", |rules| rules.link_report(link, report));
+        }
         self.columns(index);
         self.steps(index);
         let idle = link.max_rejects.is_some() && link.on_error == OnError::Fail;

@@ -2,6 +2,7 @@
 
 mod link;
 mod output;
+mod report;
 mod steps;
 
 pub(super) use link::idle_wave_keys;

@@ -3,7 +3,7 @@
 mod database;
 
 use super::Rules;
-use crate::job::{IfExists, OutputFormat, Overflow, Split};
+use crate::job::{Dialect, FolderLayout, IfExists, OutputFormat, Overflow, Split};
 use crate::text::{grouped, quoted};
 
 impl Rules<'_> {
@@ -17,7 +17,7 @@ impl Rules<'_> {
                 "add [output], and under it path = \"report.xlsx\"",
             );
         } else {
-            self.path("path", &output.path, &["n"]);
+            self.output_path();
             match self.report("path", self.job.output_format()) {
                 Some(OutputFormat::Xlsx) => self.workbook_output(),
                 Some(OutputFormat::Database) => self.database_output(),
@@ -45,6 +45,8 @@ impl Rules<'_> {
             "only a database's table can be merged into",
             "use \"append\" or \"replace\", or give output.path a database's URL",
         );
+        self.index_and_accent();
+        self.text_format();
         self.positive("max_records", output.max_records);
         for (index, column) in output.partition_by.iter().enumerate() {
             let twice =
@@ -70,9 +72,51 @@ impl Rules<'_> {
         self.within("security", |rules| rules.security(&output.security));
     }
 
+    fn output_path(&mut self) {
+        let output = &self.job.output;
+        let columns = output.partition_by.iter().map(String::as_str);
+        self.path("path", &output.path, &columns.chain(["n"]).collect::<Vec<_>>());
+        let path = self.job.expand(&output.path);
+        let is_named_in =
+            |text: &str| output.partition_by.iter().any(|column| text.contains(&format!("{{{column}}}")));
+        let is_hadoop = output.layout == FolderLayout::Hadoop && is_named_in(&path);
+        let hint = "take the {column} out of the path, or remove layout";
+        self.refuse(is_hadoop, "path", "the Hadoop layout names its own folders and files", hint);
+        let host = path.split_once("://").and_then(|(_, rest)| rest.split('/').next());
+        let hint = "put the {column} after the bucket or the host";
+        self.refuse(host.is_some_and(is_named_in), "path", "all files of a run go to one store", hint);
+    }
+
+    fn text_format(&mut self) {
+        let (output, Ok(format)) = (&self.job.output, self.job.output_format()) else { return };
+        if matches!(format, OutputFormat::Csv | OutputFormat::Tsv) {
+            self.problems.extend(output.text_format(format).err());
+            return;
+        }
+        let keys = [
+            ("delimiter", output.delimiter.is_some()),
+            ("decimal", output.decimal.is_some()),
+            ("encoding", output.encoding.is_some()),
+            ("dialect", output.dialect != Dialect::Plain),
+        ];
+        for (key, is_set) in keys {
+            let hint = format!(
+                "end output.path with .csv; to say how a source is spelt, put {key} under its [[link]]"
+            );
+            let hint = if key == "dialect" { "remove it, or end output.path with .csv" } else { &hint };
+            self.refuse(is_set, key, &format!("output.{key} is for CSV and TSV files"), hint);
+        }
+    }
+
     fn workbook_output(&mut self) {
         let output = &self.job.output;
-        let most = self.job.sheet_layout().capacity();
+        let most = self
+            .job
+            .links
+            .iter()
+            .map(|link| self.job.sheet_layout(link).capacity())
+            .max()
+            .unwrap_or(u64::MAX);
         let message = format!("a sheet holds at most {} records", grouped(most));
         let hint = "lower max_records, or leave it out to fill each sheet";
         self.refuse(output.max_records.is_some_and(|records| records > most), "max_records", &message, hint);

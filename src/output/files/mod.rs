@@ -6,26 +6,30 @@
 mod repeat;
 mod shells;
 mod summary;
+mod whole_keys;
 mod writer;
 mod writing;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use self::repeat::Repeated;
 use self::shells::Shells;
+use self::whole_keys::WholeKeys;
 use self::writing::Writing;
 pub(super) use self::writing::stage_rejects;
 use super::cells::CellTotals;
 use super::{Filled, Output, Records, Table, WaveLink, WriteRejects};
 use crate::diagnostic::{Error, Place, Result, Warning, merge_warning};
-use crate::job::{Resolved, Split};
+use crate::job::{Resolved, Scalar, Split};
 use crate::parallel::Cancel;
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::route::Route;
-use crate::route::naming::Series;
-use crate::route::placement::Placer;
+use crate::route::naming::{BLANK, Series};
+use crate::route::placement::{Placer, Sheet};
 use crate::spill::Spool;
 use crate::store::{Begin, Destination, Transaction};
 use crate::table::Rows;
@@ -96,7 +100,8 @@ pub struct Placement {
     pub placer: Placer,
     /// What each link writes.
     pub tables: Arc<[Table]>,
-    job: Arc<Resolved>,
+    /// The job.
+    pub job: Arc<Resolved>,
     series: Series,
     destination: Destination,
     shells: Shells,
@@ -104,6 +109,8 @@ pub struct Placement {
     shards: Option<u32>,
     /// Files that were opened to be appended to, and got no records.
     untouched: Vec<usize>,
+    /// For each partition, the paths that follow its last file, once that is known.
+    following: Vec<Vec<String>>,
     /// For each link, about how many bytes a row takes.
     row_sizes: Vec<f64>,
     /// For each open sheet with single cells, what its rows come to; and the values of those of the file that closes.
@@ -126,10 +133,11 @@ impl Placement {
             tables: Arc::default(),
             job: Arc::clone(job),
             series,
-            shells: Shells::new(job, destination.clone(), transaction)?,
+            shells: Shells::new(job, destination.clone(), transaction, &begin.sources)?,
             destination,
             shards: begin.shard.as_ref().map(|shard| shard.count),
             untouched: Vec::new(),
+            following: Vec::new(),
             row_sizes: Vec::new(),
             cell_totals: HashMap::new(),
             cell_values: HashMap::new(),
@@ -169,20 +177,36 @@ impl Placement {
         let mut sheets = Vec::new();
         for &index in &self.placer.books()[book].sheets {
             let sheet = &self.placer.sheets()[index];
-            let name = sheet.name.clone();
-            sheets.push((
-                index,
-                Filled {
-                    name,
-                    label: sheet.label.clone(),
-                    link: sheet.link,
-                    records: sheet.records,
-                    cells: self.cell_values.get(&index).cloned().unwrap_or_default(),
-                    ..Filled::default()
-                },
-            ));
+            let filled = Filled {
+                name: sheet.name.clone(),
+                label: sheet.label.clone(),
+                link: sheet.link,
+                records: sheet.records,
+                cells: self.cell_values.get(&index).cloned().unwrap_or_default(),
+                values: self.values_of(index),
+                file_record: self.placer.record(book),
+                ..Filled::default()
+            };
+            sheets.push((index, filled));
         }
         sheets
+    }
+
+    /// The values of a sheet's partition columns and of its sheet field, by their names.
+    pub fn values_of(&self, sheet: usize) -> IndexMap<String, Scalar> {
+        let Sheet { book, link, .. } = self.placer.sheets()[sheet];
+        let shown = |value: &str| Scalar::Text(if value.is_empty() { BLANK } else { value }.to_owned());
+        let mut values = IndexMap::new();
+        for (index, column) in self.job.output.partition_by.iter().enumerate() {
+            values.insert(
+                column.clone(),
+                shown(self.placer.partition_values(book).get(index).map_or("", String::as_str)),
+            );
+        }
+        if let Some(column) = &self.job.links[link].shaping.sheet_field {
+            values.insert(column.clone(), shown(self.placer.sheet_value(sheet)));
+        }
+        values
     }
 }
 
@@ -194,6 +218,7 @@ pub struct FileOutput<S> {
     lanes: Vec<Vec<usize>>,
     /// The rows of each repeated link, which wait for files to go into.
     repeated: Vec<Option<Repeated>>,
+    keys: WholeKeys,
     warnings: Vec<Warning>,
     cancel: Cancel,
 }
@@ -212,6 +237,7 @@ impl<S: Sink> FileOutput<S> {
         FileOutput {
             lanes: vec![Vec::new(); job.links.len()],
             repeated: (0..job.links.len()).map(|link| Repeated::new(job, link, spool)).collect(),
+            keys: WholeKeys::new(job),
             warnings: Vec::new(),
             placement,
             sink,
@@ -277,11 +303,14 @@ impl<S: Sink> Output for FileOutput<S> {
         self.placement.placer.begin_wave(links.iter().map(|wave| wave.link));
         let mut counts = Vec::new();
         for wave in links {
+            if let Some(key) = wave.key {
+                self.keys.begin_wave(wave.link, key);
+            }
             for &(route, records) in &wave.counts {
                 counts.push((self.lane(wave.link, wave.routes, route as usize)?, records));
             }
         }
-        if self.placement.job.output.split == Split::BetweenWaves {
+        if self.placement.job.split == Split::BetweenWaves {
             self.placement.placer.keep_whole(&counts, &mut self.placement.shells)?;
         }
         Ok(())
@@ -296,6 +325,9 @@ impl<S: Sink> Output for FileOutput<S> {
         while !rest.is_empty() {
             let Placement { placer, shells, .. } = &mut self.placement;
             let (sheet, count) = placer.place(lane, rest.len() as u64, shells)?;
+            if let Some(warning) = self.keys.placed(placer, lane, sheet)? {
+                merge_warning(&mut self.warnings, warning);
+            }
             let range = rest.start..rest.start + count as usize;
             rest.start = range.end;
             let placed = Records { range, ..records };
@@ -323,6 +355,7 @@ impl<S: Sink> Output for FileOutput<S> {
     fn finish(&mut self) -> Result<()> {
         self.placement.placer.finish(&mut self.placement.shells)?;
         self.close_files()?;
+        self.placement.following = self.placement.placer.following(&mut self.placement.shells)?;
         self.sink.finish(&mut self.placement)
     }
 

@@ -1,17 +1,18 @@
 //! The shell of each output file, which says what is there before any row is placed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Place, Result};
 use crate::job::{OutputFormat, Resolved};
+use crate::ooxml::{Element, Package};
 use crate::output::encrypted::{Password, with_password};
 use crate::output::parquet_shell::ParquetShell;
 use crate::output::template::{self, Role, UserWorkbook};
 use crate::output::text::TextShell;
 use crate::output::xlsx::NewWorkbook;
 use crate::output::{Shell, Table};
-use crate::route::naming::LabelledSheet;
+use crate::route::naming::{LabelledSheet, VALUES_PROPERTY};
 use crate::route::placement::{Room, Sites};
 use crate::store::{Destination, Entry, Transaction};
 
@@ -33,6 +34,8 @@ pub struct Shells {
     job: Arc<Resolved>,
     destination: Destination,
     password: Option<Password>,
+    /// The addresses of the sources and the template.
+    inputs: HashSet<String>,
     tables: Arc<[Table]>,
     /// That of every file which starts afresh, once the tables are known.
     fresh: Option<Arc<dyn Shell>>,
@@ -47,12 +50,14 @@ impl Shells {
         job: &Arc<Resolved>,
         destination: Destination,
         transaction: Option<Arc<Transaction>>,
+        inputs: &[Entry],
     ) -> Result<Shells> {
         Ok(Shells {
             transaction,
             job: Arc::clone(job),
             destination,
             password: Password::of(job)?,
+            inputs: inputs.iter().map(|input| input.path.clone()).collect(),
             tables: Arc::default(),
             fresh: None,
             open: HashMap::new(),
@@ -145,6 +150,27 @@ impl Sites for Shells {
     fn sheets_in(&mut self, path: &str) -> Result<Option<Vec<LabelledSheet>>> {
         let FileShell { shell, appends } = self.of(path)?;
         appends.then(|| shell.sheets()).transpose()
+    }
+
+    fn is_input(&mut self, path: &str) -> Result<bool> {
+        Ok(self.inputs.contains(&self.destination.address(path)?))
+    }
+
+    fn recorded_values(&mut self, path: &str) -> Result<Option<String>> {
+        let Some(entry) = self.destination.existing(path)? else { return Ok(None) };
+        let open = || match (Package::open(entry.file()?), &self.password) {
+            (Err(_), Some(password)) => Package::open(password.decrypt(entry.file()?)?),
+            (package, _) => package,
+        };
+        let hint = "it is opened to see which value's rows it has; if it is not needed, move it away";
+        let package = open().map_err(|error| error.at(Place::file(path)).hint(hint))?;
+        for part in package.related("", "custom-properties")? {
+            let properties = package.document(&part)?;
+            if let Some(property) = properties.children().find(|it| it.string("name") == VALUES_PROPERTY) {
+                return Ok(property.children().next().map(Element::text));
+            }
+        }
+        Ok(None)
     }
 
     fn room(&mut self, path: &str, link: usize, sheet: &str) -> Result<Room> {

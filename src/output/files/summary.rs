@@ -76,14 +76,12 @@ impl Placement {
 
     /// What the store publishes for the finished `plan`.
     pub(super) fn outputs(&self, plan: &Plan) -> Outputs {
-        let placer = &self.placer;
-        let next = placer.partitions().filter_map(|(folder, books)| {
-            Some(self.series.path(folder, placer.books()[*books.last()?].number + 1))
-        });
+        let next = self.following.iter().filter_map(|paths| paths.first().cloned());
         let on_disk = !self.series.is_stdout();
         Outputs {
             files: plan.files.iter().filter(|_| on_disk).map(|file| file.path.clone()).collect(),
             next: next.filter(|_| on_disk).collect(),
+            removable: (!self.series.named().is_empty()).then(|| self.following.concat()),
             rejects: plan.rejects_file.clone(),
             success_marker: self.series.success_marker(plan.files.iter().any(|file| file.shard.is_some())),
             empty: plan.waves == 0,

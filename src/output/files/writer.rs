@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::diagnostic::{Place, Result};
+use crate::output::xlsx::Figures;
 use crate::output::{Encoded, Encoder, Filled, Piece, Shell, write_failed};
 use crate::parallel::Ordered;
 use crate::spill::{Spool, Stored};
@@ -59,6 +60,7 @@ struct OpenSheet {
     records: u64,
     pieces: Vec<Piece>,
     widest: Vec<u8>,
+    figures: Figures,
 }
 
 /// What comes back from the encoding threads, in the order it was queued.
@@ -123,6 +125,7 @@ impl Writer {
             records: 0,
             pieces,
             widest,
+            figures: Figures::default(),
         }));
         Ok(())
     }
@@ -234,7 +237,7 @@ impl Writer {
         &mut self,
         sheet: usize,
         records: u64,
-        Encoded { bytes, crc, size, widest }: Encoded,
+        Encoded { bytes, crc, size, widest, figures }: Encoded,
     ) -> Result<()> {
         let Some(open) = &mut self.sheets[sheet] else { return Ok(()) };
         if let Some((path, out)) = self.streams.get_mut(&open.file) {
@@ -242,6 +245,7 @@ impl Writer {
         }
         open.widest.resize(widest.len(), 0);
         open.widest.iter_mut().zip(widest).for_each(|(all, new)| *all = new.max(*all));
+        open.figures.merge(figures);
         open.pieces.push(Piece { bytes: self.spool.put(&bytes)?, crc, size, records });
         Ok(())
     }
@@ -249,7 +253,9 @@ impl Writer {
     fn finish(&mut self, file: usize, target: Target, sheets: Vec<(usize, Filled)>) -> Result<()> {
         let fill = |(sheet, filled): (usize, Filled)| match self.sheets.get_mut(sheet).and_then(Option::take)
         {
-            Some(open) => Filled { pieces: open.pieces, widest: open.widest, ..filled },
+            Some(open) => {
+                Filled { pieces: open.pieces, widest: open.widest, figures: open.figures, ..filled }
+            }
             None => filled,
         };
         let sheets = sheets.into_iter().map(fill).collect();

@@ -55,6 +55,40 @@ pub fn push_number(out: &mut Vec<u8>, cell: &Cell, shift: i64) {
     out.extend_from_slice(b"</v></c>");
 }
 
+/// Whether a value is stored as an error.
+#[inline]
+pub fn is_error(cell: &Cell) -> bool {
+    cell.kind == Kind::Error && ERRORS.contains(&cell.text)
+}
+
+/// What Excel reads from a value for which [`is_number`] holds.
+pub fn stored_number(cell: &Cell) -> f64 {
+    if cell.kind.is_numeric() {
+        return cell.text.parse().unwrap_or_default();
+    }
+    let mut serial = Vec::new();
+    push_serial(&mut serial, cell, 0);
+    String::from_utf8_lossy(&serial).parse().unwrap_or_default()
+}
+
+/// Ends a `<c …` with a formula and its result.
+pub fn push_formula(out: &mut Vec<u8>, formula: &str, result: &Cell) {
+    out.extend_from_slice(match result.kind {
+        _ if is_number(result) => b"><f>",
+        _ if is_error(result) => b" t=\"e\"><f>",
+        Kind::Boolean => b" t=\"b\"><f>",
+        _ => b" t=\"str\"><f>",
+    });
+    push_text(out, formula.as_bytes());
+    out.extend_from_slice(b"</f><v>");
+    match result.kind {
+        Kind::Boolean => out.push(if result.text == "true" { b'1' } else { b'0' }),
+        kind if !kind.is_numeric() && is_number(result) => push_serial(out, result, 0),
+        _ => push_text(out, result.text.as_bytes()),
+    }
+    out.extend_from_slice(b"</v></c>");
+}
+
 /// Appends the serial of a date, a time or a duration.
 pub fn push_serial(out: &mut Vec<u8>, cell: &Cell, shift: i64) {
     let serial =
@@ -82,9 +116,7 @@ pub fn push_other(out: &mut Vec<u8>, cell: &Cell) {
     match cell.kind {
         Kind::Boolean if cell.text.len() == "true".len() => out.extend_from_slice(b" t=\"b\"><v>1</v></c>"),
         Kind::Boolean => out.extend_from_slice(b" t=\"b\"><v>0</v></c>"),
-        Kind::Error if ERRORS.contains(&cell.text) => {
-            out.extend([" t=\"e\"><v>", cell.text, "</v></c>"].concat().bytes())
-        }
+        Kind::Error if is_error(cell) => out.extend([" t=\"e\"><v>", cell.text, "</v></c>"].concat().bytes()),
         _ => {
             let text = cell.text.as_bytes();
             let is_space = |byte: Option<&u8>| byte.is_some_and(|&byte| byte <= b' ');

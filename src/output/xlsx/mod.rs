@@ -1,151 +1,135 @@
-//! The workbook writer: a shell made by `rust_xlsxwriter`, plus rows made here.
+//! The writer of new workbooks: a shell made by `rust_xlsxwriter`, plus rows made here.
+//!
+//! [`NewWorkbook`] has a [`LinkSheets`] for each link. That encodes records as they come. When a file has
+//! them all, it adds each sheet's titles and totals, and sets the sheet up in a shell with its true ranges.
 
 pub(super) mod archive;
 pub(super) mod cells;
+mod chart;
+mod index;
+mod look;
 mod parts;
+mod picture;
+mod print;
+mod report;
 pub(super) mod rows;
+mod sheets;
 pub(super) mod styles;
+mod subtotals;
+mod totals;
 pub(super) mod widths;
+
+pub use picture::{Painter, Picture, ShownCell};
+pub(super) use totals::Figures;
 
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rust_xlsxwriter::{Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{Workbook, XlsxError};
 
 use self::archive::{Archive, Deflated, Segment};
-use self::parts::{Part, Parts};
-use self::rows::RowEncoder;
+use self::look::Look;
+use self::parts::{Amendments, Part, Parts};
+use self::sheets::{Design, LinkSheets, Sheet};
 use self::styles::Styles;
 use super::{Encoder, Filled, Shell, Table, with_labels};
 use crate::diagnostic::{Error, Result};
-use crate::job::{Properties, Resolved};
+use crate::job::{Colour, Print, Properties, Resolved};
 use crate::range::CellRef;
 use crate::route::naming::Series;
 use crate::route::placement::Room;
-use crate::table::{Column, EXCEL_COLUMNS, SheetLayout};
+use crate::table::EXCEL_COLUMNS;
 use crate::text::grouped;
 
 /// Shells are kept for later workbooks of the same design, up to so many sheets in all.
 const SHEETS_KEPT: usize = 2048;
 
-/// What all of a link's sheets have in common.
-struct LinkSheets {
-    columns: Vec<Column>,
-    layout: SheetLayout,
-    encoder: Arc<RowEncoder>,
-    widths: Vec<f64>,
-    /// The XML of its header row, if it has one.
-    header: Vec<u8>,
-}
-
-/// What sets the shell of one sheet apart from that of another.
-#[derive(PartialEq, Eq, Hash)]
-struct SheetDesign {
-    name: String,
-    label: Option<String>,
-    link: usize,
-    /// The rows between its header and its totals.
-    body: u32,
-    /// The bits of each column's width.
-    widths: Vec<u64>,
-}
-
 /// The shell of every workbook that does not start from an existing one.
 pub(super) struct NewWorkbook {
     links: Vec<LinkSheets>,
-    styles: Styles,
+    look: Look,
     properties: Properties,
+    has_index: bool,
     /// Why this job cannot start a workbook from nothing, though it may append to one.
     refusal: Option<Error>,
-    recent: Mutex<HashMap<Vec<SheetDesign>, Arc<Parts>>>,
-}
-
-impl LinkSheets {
-    fn new(table: &Table, layout: SheetLayout, styles: &mut Styles) -> Result<Self> {
-        if table.columns.len() > EXCEL_COLUMNS as usize {
-            let count = grouped(table.columns.len() as u64);
-            return Err(Error::failed(format!("{count} columns are more than Excel's limit of 16,384"))
-                .hint("pick fewer with `columns`, or write CSV or Parquet"));
-        }
-        let encoder = Arc::new(RowEncoder::new(styles.of_table(table)?, layout));
-        let header = match layout.header_row() {
-            Some(row) => rows::header(&table.columns, CellRef::new(row, 0), styles::HEADER.into())?,
-            None => Vec::new(),
-        };
-        let widths = widths::fitted(table, layout.has_header);
-        Ok(LinkSheets { columns: table.columns.clone(), layout, encoder, widths, header })
-    }
-
-    /// Gives a sheet of the shell all but its rows.
-    fn set_up(&self, sheet: &mut Worksheet, design: &SheetDesign) -> Result<(), XlsxError> {
-        sheet.set_name(&design.name)?;
-        for (column, &width) in design.widths.iter().enumerate() {
-            sheet.set_column_width(column as u16, f64::from_bits(width))?;
-        }
-        let last_row = self.layout.last_row(design.body);
-        let last_column = self.columns.len().saturating_sub(1) as u16;
-        // The sheet's dimension follows from its cells, which the rows then take the place of.
-        sheet.write_number(0, 0, 0)?.write_number(last_row, last_column, 0)?;
-        if let Some(header) = self.layout.header_row().filter(|_| !self.columns.is_empty()) {
-            sheet.set_freeze_panes(header + 1, 0)?;
-            sheet.autofilter(header, 0, header + design.body, last_column)?;
-        }
-        Ok(())
-    }
+    recent: Mutex<HashMap<Vec<Design>, Arc<Parts>>>,
 }
 
 impl NewWorkbook {
     pub fn new(job: &Resolved, tables: &[Table]) -> Result<Self> {
         let mut styles = Styles::default();
+        let mut column_styles = Vec::new();
+        for (link, table) in tables.iter().enumerate() {
+            if table.columns.len() > EXCEL_COLUMNS as usize {
+                let count = grouped(table.columns.len() as u64);
+                return Err(Error::failed(format!("{count} columns are more than Excel's limit of 16,384"))
+                    .hint("pick fewer with `columns`, or write CSV or Parquet")
+                    .in_link(link));
+            }
+            column_styles.push(styles.of_table(table).map_err(|error| error.in_link(link))?);
+        }
+        let mut look = Look::new(&styles, job.output.accent.as_deref().and_then(Colour::parse));
         let mut links = Vec::new();
-        for (index, (link, table)) in job.links.iter().zip(tables).enumerate() {
+        for (link, (table, styles)) in tables.iter().zip(&column_styles).enumerate() {
             links.push(
-                LinkSheets::new(table, link.layout, &mut styles).map_err(|error| error.in_link(index))?,
+                LinkSheets::new(job, link, table, styles, &mut look).map_err(|error| error.in_link(link))?,
             );
         }
-        let properties = job.output.properties.clone();
-        Ok(NewWorkbook { links, styles, properties, refusal: needs_template(job)?, recent: Mutex::default() })
+        Ok(NewWorkbook {
+            links,
+            look,
+            properties: job.output.properties.clone(),
+            has_index: job.output.index,
+            refusal: needs_template(job)?,
+            recent: Mutex::default(),
+        })
     }
 
-    fn design(&self, sheet: &Filled) -> SheetDesign {
-        let link = &self.links[sheet.link];
-        let widths = widths::widened(&link.widths, &link.columns, &sheet.widest);
-        let widths = widths.into_iter().map(f64::to_bits).collect();
-        SheetDesign {
-            name: sheet.name.clone(),
-            label: sheet.label.clone(),
-            link: sheet.link,
-            body: sheet.records as u32,
-            widths,
-        }
-    }
-
-    fn shell(&self, designs: &[SheetDesign], properties: &Properties) -> Result<Workbook, XlsxError> {
+    fn shell(&self, sheets: &[Sheet], properties: &Properties) -> Result<Workbook, XlsxError> {
         let mut workbook = Workbook::new();
         workbook.set_properties(&parts::document_properties(properties)?);
-        for format in self.styles.formats() {
-            workbook.register_format(&format);
+        for format in self.look.formats() {
+            workbook.register_format(format);
         }
-        for design in designs {
-            self.links[design.link].set_up(workbook.add_worksheet(), design)?;
+        if self.has_index {
+            let paper = self.links.iter().find_map(|link| link.report.print.paper);
+            let listed = sheets.iter().map(|sheet| (sheet.design.name.as_str(), sheet.design.records));
+            index::write(workbook.add_worksheet(), listed, &self.look, &Print { paper, ..Print::default() })?;
+        }
+        for (position, sheet) in sheets.iter().enumerate() {
+            self.links[sheet.design.link].set_up(workbook.add_worksheet(), sheet, position)?;
         }
         Ok(workbook)
     }
 
-    fn parts(&self, sheets: &[Filled]) -> Result<Arc<Parts>> {
-        let designs: Vec<SheetDesign> = sheets.iter().map(|sheet| self.design(sheet)).collect();
+    fn parts(&self, sheets: &[Sheet], mut properties: Properties) -> Result<Arc<Parts>> {
+        let designs: Vec<Design> = sheets.iter().map(|sheet| sheet.design.clone()).collect();
+        let is_shared =
+            properties == self.properties && designs.iter().all(|it| self.links[it.link].shares_shells());
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(parts) = recent().get(&designs) {
+        if is_shared && let Some(parts) = recent().get(&designs) {
             return Ok(Arc::clone(parts));
         }
-        let shell = self.shell(&designs, &with_labels(&self.properties, sheets)).map_err(Error::failed)?;
-        let parts = Arc::new(Parts::new(shell)?);
-        let mut recent = recent();
-        if recent.keys().map(Vec::len).sum::<usize>() >= SHEETS_KEPT {
-            recent.clear();
+        let given = properties.custom.len().min(self.properties.custom.len() + 1);
+        let amendments = Amendments {
+            labels: properties.custom.split_off(given),
+            whole_sheets: self.has_index.into(),
+            tables: designs
+                .iter()
+                .filter_map(|design| self.links[design.link].table_ranges(design))
+                .collect(),
+            accent: self.look.accent,
+        };
+        let shell = self.shell(sheets, &properties).map_err(Error::failed)?;
+        let parts = Arc::new(Parts::new(shell, &amendments)?);
+        if is_shared {
+            let mut recent = recent();
+            if recent.keys().map(Vec::len).sum::<usize>() >= SHEETS_KEPT {
+                recent.clear();
+            }
+            recent.insert(designs, Arc::clone(&parts));
         }
-        recent.insert(designs, Arc::clone(&parts));
         Ok(parts)
     }
 }
@@ -183,21 +167,24 @@ impl Shell for NewWorkbook {
     }
 
     fn encoder(&self, link: usize, _sheet: &str) -> Result<Arc<dyn Encoder>> {
-        Ok(self.links[link].encoder.clone())
+        Ok(self.links[link].encoder())
     }
 
-    fn finish(&self, mut sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
-        let parts = self.parts(&sheets)?;
+    fn finish(&self, mut filled: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
+        let mut sheets = Vec::new();
+        for (position, sheet) in filled.iter_mut().enumerate() {
+            sheets.push(self.links[sheet.link].complete(sheet, position)?);
+        }
+        let parts = self.parts(&sheets, with_labels(&self.properties, &filled))?;
         let mut archive = Archive::new(out);
         for (name, part) in &parts.0 {
             match part {
                 Part::Whole(deflated) => archive.add(name, [Segment::Ready(deflated)])?,
                 Part::Sheet { index, before, after } => {
-                    let sheet = &mut sheets[*index];
-                    let before = Deflated::new(&[before.as_bytes(), &self.links[sheet.link].header].concat());
-                    let after = Deflated::new(after.as_bytes());
+                    let before = Deflated::new(&[before.as_bytes(), &sheets[*index].top].concat());
+                    let after = Deflated::new(&[&sheets[*index].bottom, after.as_bytes()].concat());
                     let mut segments = vec![Segment::Ready(&before)];
-                    segments.extend(sheet.pieces.drain(..).map(Segment::Rows));
+                    segments.extend(filled[*index].pieces.drain(..).map(Segment::Rows));
                     segments.push(Segment::Ready(&after));
                     archive.add(name, segments)?;
                 }

@@ -1,7 +1,6 @@
 //! Number formats: which one each value gets, so that it shows as it was given.
 
 use indexmap::IndexSet;
-use rust_xlsxwriter::{Format, FormatBorder};
 
 use crate::diagnostic::{Error, Result};
 use crate::output::Table;
@@ -9,11 +8,10 @@ use crate::output::excel::DIGITS;
 use crate::table::{Cell, Kind, number_format};
 use crate::text::quoted;
 
-/// A style's index. 0 is General, and those of [`Styles::codes`] follow the header's.
+/// A style's index. 0 is General, and those of [`Styles::codes`] start at [`FIRST_CODE`].
 pub type Style = u16;
 
 pub const GENERAL: Style = 0;
-pub const HEADER: Style = 1;
 pub const HEADER_COLOUR: u32 = 0xE8EEF4;
 pub const FIRST_CODE: Style = 2;
 const DATE: Style = FIRST_CODE;
@@ -45,15 +43,6 @@ impl Styles {
     /// The number formats, in the order of their styles from [`FIRST_CODE`].
     pub fn codes(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)
-    }
-
-    /// Every style after General, in order.
-    pub fn formats(&self) -> impl Iterator<Item = Format> {
-        let header = Format::new()
-            .set_bold()
-            .set_background_color(HEADER_COLOUR)
-            .set_border_bottom(FormatBorder::Thin);
-        [header].into_iter().chain(self.codes().map(|code| Format::new().set_num_format(code)))
     }
 
     /// The styles of a table's columns, whose formats it adds to the workbook's.
@@ -126,6 +115,14 @@ impl ColumnStyle {
             Kind::Time => clock(TIME, cell.text.len() > 8),
             Kind::Duration => clock(DURATION, cell.text.contains('.')),
             _ => self.numbers.unwrap_or_else(|| self.of_number(cell)),
+        }
+    }
+
+    /// The style of an empty cell in a column of this kind.
+    pub fn of_empty(&self, kind: Kind) -> Style {
+        match kind {
+            Kind::Date | Kind::DateTime | Kind::Time | Kind::Duration => self.of(&Cell::new(kind, "")),
+            _ => self.numbers.or(self.dates).unwrap_or(GENERAL),
         }
     }
 

@@ -6,7 +6,7 @@ use crate::output::Table;
 use crate::table::{Cell, Column, Kind, number_format};
 
 const NARROWEST: usize = 9;
-const WIDEST: usize = 60;
+pub const WIDEST: usize = 60;
 /// Bold letters and the filter's button.
 const HEADER_EXTRA: usize = 4;
 /// Numbers often grow down a table.

@@ -13,7 +13,8 @@ use crate::job::FolderLayout;
 use crate::text::quoted;
 
 const NAME_BYTES: usize = 255;
-const BLANK: &str = "(blank)";
+/// What stands for an empty value.
+pub const BLANK: &str = "(blank)";
 /// What stands for an empty value in a Hadoop layout.
 pub const HIVE_BLANK: &str = "__HIVE_DEFAULT_PARTITION__";
 
@@ -109,13 +110,23 @@ impl FolderNames {
     }
 }
 
+/// Whether Windows refuses a character anywhere in a name.
+pub(super) fn is_illegal(character: char) -> bool {
+    character.is_control() || "/\\:*?\"<>|".contains(character)
+}
+
+/// Whether two names differ at most in how their accents are composed, which some file systems change.
+pub(super) fn is_same_name(one: &str, other: &str) -> bool {
+    one.nfc().eq(other.nfc())
+}
+
 /// `value` with `%XX` for what Windows refuses and for what `also` picks, given each character's
 /// position and the text that starts with it.
 fn escaped(value: &str, also: impl Fn(usize, &str) -> bool) -> String {
     let mut name = String::new();
     for (position, (at, c)) in value.char_indices().enumerate() {
         let rest = &value[at..];
-        if c.is_control() || "/\\:*?\"<>|".contains(c) || rest == "." || rest == " " || also(position, rest) {
+        if is_illegal(c) || rest == "." || rest == " " || also(position, rest) {
             name.extend(rest[..c.len_utf8()].bytes().map(percent_encoding::percent_encode_byte));
         } else {
             name.push(c);
@@ -149,7 +160,7 @@ fn plain(value: &str) -> String {
 }
 
 /// Whether Windows takes the name for a device, which it does whatever the extension.
-fn is_device(value: &str) -> bool {
+pub(super) fn is_device(value: &str) -> bool {
     let stem = value.split('.').next().unwrap_or_default().trim_end().to_uppercase();
     let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
     ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())

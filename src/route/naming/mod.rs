@@ -1,16 +1,18 @@
-//! Legal and distinct names for files, folders and sheets. Pure rules, with no I/O.
+//! Legal and distinct names for files, folders and sheets.
 
 mod folders;
 mod labels;
 mod own;
 mod series;
 mod sheets;
+mod value_files;
 
-pub use folders::{FolderNames, HIVE_BLANK};
+pub use folders::{BLANK, FolderNames, HIVE_BLANK};
 pub use labels::{ExistingSheets, LABEL_PROPERTY, LabelledSheet, Owner};
 pub use own::{own_outputs, own_starts};
 pub use series::Series;
-pub use sheets::SheetNames;
+pub use sheets::{INDEX_SHEET, SheetNames};
+pub use value_files::{Claim, VALUES_PROPERTY, ValueFiles};
 
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -18,7 +20,7 @@ use unicode_normalization::UnicodeNormalization;
 /// A value and the name that it was given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Renaming {
-    /// `sheet` or `folder`.
+    /// `sheet`, `file` or `folder`.
     pub what: String,
     /// The value in the data or the job.
     pub value: String,

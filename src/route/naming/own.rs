@@ -15,7 +15,10 @@ pub fn own_outputs(job: &Resolved) -> Vec<String> {
 /// Globs for the first file of each series, under params that start with a digit if the present ones do.
 pub fn own_starts(job: &Resolved) -> Vec<String> {
     let like = |value: &str| if value.starts_with(|c: char| c.is_ascii_digit()) { NUMBER } else { ANY };
-    globs(job, like, |series, partition| [series.path(partition, 1)])
+    // Any file could be named after a value, so there a name says nothing of who wrote it.
+    globs(job, like, |series, partition| {
+        [if series.named().is_empty() { series.path(partition, 1) } else { "-".to_owned() }]
+    })
 }
 
 // Control characters stand in for the wildcards while the rest is escaped.
@@ -34,10 +37,13 @@ fn globs<const N: usize>(
         *value = Scalar::Text(wildcard(&value.to_string()).to_owned());
     }
     let general = job.output_under(params);
-    let partition = vec![ANY; job.output.partition_by.len()].join("/");
+    let values = vec![ANY.to_owned(); job.output.partition_by.len()];
     let series = [job, &general].into_iter().filter_map(|job| Series::new(job).ok());
     let mut globs: Vec<String> = series
-        .flat_map(|series| paths(&series, &partition).into_iter().chain([series.rejects()]))
+        .flat_map(|series| {
+            let partition = series.for_folders(&values).join("/");
+            paths(&series.with_names(&values), &partition).into_iter().chain([series.rejects()])
+        })
         .filter(|path| path != "-")
         .map(|path| globset::escape(&path).replace(DIGITS, "[0-9][0-9][0-9]*"))
         .map(|glob| glob.replace(NUMBER, "[0-9]*").replace(ANY, "?*"))

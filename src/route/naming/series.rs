@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Error, Result};
-use crate::job::{FolderLayout, OutputFormat, Resolved};
+use crate::job::{FolderLayout, OutputFormat, Resolved, Scalar, expand};
 
 /// How a job's files are named. Paths are spelt as the job spells them.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Series {
     /// Empty for standard output.
     extension: String,
     rejects: Option<String>,
+    /// The partition columns whose values go into the path, in their order there: each one's index and name.
+    named: Vec<(usize, String)>,
 }
 
 /// The folder with its last slash, the stem, and the extension if there is one.
@@ -47,9 +49,14 @@ impl Series {
         let path = single_slashes(&output.path);
         let (folder, stem, extension) = split(&path);
         let (named, format) = (extension.and_then(OutputFormat::of_extension), job.format);
+        let position = |column: &str| path.find(&format!("{{{column}}}"));
+        let mut in_path: Vec<(usize, String)> = output.partition_by.iter().cloned().enumerate().collect();
+        in_path.retain(|(_, column)| column != "n" && position(column).is_some());
+        in_path.sort_by_key(|(_, column)| position(column));
         let series = |folder: &str, stem: &str, extension: &str| Series {
             format,
             layout: output.layout,
+            named: in_path.clone(),
             folder: folder.to_owned(),
             stem: stem.to_owned(),
             extension: extension.to_owned(),
@@ -85,11 +92,44 @@ impl Series {
 
     /// The deepest folder that holds every file; empty for the job's own.
     pub fn root(&self) -> &str {
-        let fixed = self.folder.split("{n}").next().unwrap_or_default();
+        let mut fixed = self.folder.as_str();
+        for name in self.placeholders() {
+            fixed = fixed.split(&name).next().unwrap_or_default();
+        }
         match split(fixed).0 {
             "/" => "/",
             folder => folder.trim_end_matches(std::path::is_separator),
         }
+    }
+
+    fn placeholders(&self) -> impl Iterator<Item = String> {
+        let columns = self.named.iter().map(|(_, column)| column.as_str());
+        columns.chain(["n"]).map(|name| format!("{{{name}}}"))
+    }
+
+    /// The partition columns whose values go into the path, in their order there: each one's index and name.
+    pub fn named(&self) -> &[(usize, String)] {
+        &self.named
+    }
+
+    /// Those of a partition's columns or values that do not go into the path, and so make folders.
+    pub fn for_folders(&self, all: &[String]) -> Vec<String> {
+        let is_named = |index: usize| self.named.iter().any(|(column, _)| *column == index);
+        all.iter().enumerate().filter(|(index, _)| !is_named(*index)).map(|(_, it)| it.clone()).collect()
+    }
+
+    /// The series with a name in place of each of the [`Series::named`] columns.
+    pub(super) fn with_names(&self, names: &[String]) -> Series {
+        let columns = self.named.iter().map(|(_, column)| column.clone());
+        let names = columns.zip(names.iter().cloned().map(Scalar::Text)).collect();
+        Series { folder: expand(&self.folder, &names), stem: expand(&self.stem, &names), ..self.clone() }
+    }
+
+    /// Whether its first file is named as another series would name one of its first 999.
+    pub(super) fn is_like_a_later_file(&self) -> bool {
+        let number = self.stem.rsplit_once('-').map_or("", |(_, number)| number);
+        let is_number = number.len() == 3 && number.parse().is_ok_and(|number: u32| number > 1);
+        is_number && !self.folder.contains("{n}") && !self.has_numbered_names()
     }
 
     /// The path of file `number`, from 1, in a partition's folders (or `""`).
@@ -131,7 +171,7 @@ impl Series {
         format!("{}{partition}{slash}{stem}.{}", self.folder.replace("{n}", number), self.extension)
     }
 
-    fn in_root(&self, name: &str) -> String {
+    pub(super) fn in_root(&self, name: &str) -> String {
         match self.root() {
             "" | "/" => format!("{}{name}", self.root()),
             root => format!("{root}/{name}"),
@@ -140,7 +180,7 @@ impl Series {
 
     /// Where rejected rows go.
     pub fn rejects(&self) -> String {
-        let stem = self.stem.replace("{n}", "");
+        let stem = self.placeholders().fold(self.stem.clone(), |stem, name| stem.replace(&name, ""));
         self.rejects.clone().unwrap_or_else(|| match stem.trim_matches(['-', '_', ' ']) {
             // Readers of a Hadoop folder pass over names that start with an underscore.
             _ if self.layout == FolderLayout::Hadoop => self.in_root("_rejects.csv"),

@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::{Renaming, folded};
 use crate::table::starts_excel_escape;
 
+/// The sheet that lists a workbook's others.
+pub const INDEX_SHEET: &str = "Index";
 /// UTF-16 units in a sheet's name.
 const NAME_UNITS: usize = 31;
 

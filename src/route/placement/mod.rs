@@ -37,6 +37,12 @@ pub trait Sites {
     /// The sheets of the workbook at `path`, if rows are appended to one there.
     fn sheets_in(&mut self, path: &str) -> Result<Option<Vec<LabelledSheet>>>;
 
+    /// Whether the file at `path` is a source or the template.
+    fn is_input(&mut self, path: &str) -> Result<bool>;
+
+    /// The partition values that the workbook at `path` records.
+    fn recorded_values(&mut self, path: &str) -> Result<Option<String>>;
+
     /// The room that a link has on a sheet of the file at `path`.
     fn room(&mut self, path: &str, link: usize, sheet: &str) -> Result<Room>;
 }

@@ -83,6 +83,11 @@ impl Destination {
         Transaction::begin(self.clone().guarding(&begin.sources), begin)
     }
 
+    /// What tells the file at `path` from every other, as [`Entry::path`] does.
+    pub fn address(&self, path: &str) -> Result<String> {
+        Ok(self.locate(path)?.address())
+    }
+
     pub(super) fn locate(&self, path: &str) -> Result<Location> {
         match self.root.way_to(path) {
             Some(way) => Ok(Location { label: path.to_owned(), ..self.root.join(way) }),
@@ -98,6 +103,7 @@ impl Destination {
     /// The impact of `outputs`, of which `pending` are still to be published by this process.
     pub(super) fn survey(&self, outputs: &Outputs, pending: &[&String], ledger: &Ledger) -> Result<Impact> {
         let mut impact = Impact { removed: self.leftovers(outputs, ledger)?, ..Impact::default() };
+        impact.kept = self.kept(outputs, &impact.removed, ledger)?;
         for (path, stat) in pending.iter().zip(self.root.each(pending, |path| self.locate(path)?.stat())?) {
             match stat.map(|stat| self.objection(path, &stat)) {
                 Some(Some(objection)) => impact.obstacle = impact.obstacle.or(Some(objection)),

@@ -1,6 +1,7 @@
 //! Leftovers: the job's own unchanged files in the folders that a run writes, which are not among its outputs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::is_separator;
 
 use super::ledger::Ledger;
 use super::{Destination, Outputs, json};
@@ -36,6 +37,11 @@ impl Destination {
         }
         let mut candidates = self.listed_in(ledger, outputs)?;
         candidates.extend(self.beside_own_next(outputs)?.into_iter().map(|file| (file.address(), file)));
+        if let Some(removable) = &outputs.removable {
+            let paths = removable.iter().chain(&ledger.rejects).chain(&ledger.headers);
+            let addresses: HashSet<String> = paths.filter_map(|path| self.address(path).ok()).collect();
+            candidates.retain(|address, _| addresses.contains(address));
+        }
         if !candidates.is_empty() {
             for path in outputs.all() {
                 candidates.remove(&self.locate(path)?.address());
@@ -52,6 +58,25 @@ impl Destination {
         let mut leftovers: Vec<String> = checked.into_iter().flatten().collect();
         leftovers.sort_by(|a, b| natural(a, b));
         Ok(leftovers)
+    }
+
+    /// The files of other values that earlier runs wrote, and that are still there.
+    pub(super) fn kept(&self, outputs: &Outputs, removed: &[String], ledger: &Ledger) -> Result<Vec<String>> {
+        if outputs.removable.is_none() || self.appends() {
+            return Ok(Vec::new());
+        }
+        let paths = outputs.all().chain(removed).chain(&ledger.rejects).chain(&ledger.headers);
+        let others: HashSet<String> = paths.filter_map(|path| self.address(path).ok()).collect();
+        let root = self.root.address();
+        let mut earlier = Vec::new();
+        for address in ledger.files.keys().filter(|address| !others.contains(*address)) {
+            let way = address.strip_prefix(&root).map(|way| way.trim_start_matches(is_separator));
+            earlier.extend(way.map(|way| self.root.join(way)));
+        }
+        let present = self.root.each(&earlier, |file| Ok(file.stat()?.map(|_| file.label.clone())))?;
+        let mut kept: Vec<String> = present.into_iter().flatten().collect();
+        kept.sort_by(|a, b| natural(a, b));
+        Ok(kept)
     }
 
     /// The ledger's files in the folders of `outputs`, and its files of rejects and of headers, by their addresses.

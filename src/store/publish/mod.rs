@@ -37,6 +37,8 @@ pub struct Outputs {
     pub files: Vec<String>,
     /// The name that would come next in each series.
     pub next: Vec<String>,
+    /// Where files are named after values, the only leftovers that there can be: any other file is another value's.
+    pub removable: Option<Vec<String>>,
     /// The rejects file, if anything was rejected.
     pub rejects: Option<String>,
     /// An empty file that publishing itself writes, last.
@@ -64,6 +66,8 @@ pub struct Impact {
     pub removed: Vec<String>,
     /// Those of both that a spreadsheet program seems to have open.
     pub open: Vec<String>,
+    /// Earlier files that stay, since the values that they are named after have no rows in this run.
+    pub kept: Vec<String>,
     /// Why the run would stop.
     pub obstacle: Option<Error>,
 }

@@ -21,7 +21,63 @@ impl Placer {
 
     pub(super) fn path(&self, partition: usize, position: usize) -> String {
         let partition = &self.partitions[partition];
-        self.series.path(&partition.folder, partition.first_number + position as u64)
+        let series = partition.claim.as_ref().map_or(&self.series, |claim| &claim.series);
+        series.path(&partition.folder, partition.first_number + position as u64)
+    }
+
+    /// For each partition, the paths that follow its last file. Where files are named after values, they
+    /// are those of its own earlier files; elsewhere, the next path, whatever is there.
+    pub fn following(&mut self, sites: &mut dyn Sites) -> Result<Vec<Vec<String>>> {
+        let mut all = Vec::new();
+        for index in 0..self.partitions.len() {
+            let Partition { folder, claim, first_number, books, .. } = &self.partitions[index];
+            let (Some(files), Some(claim)) = (&mut self.value_files, claim) else {
+                all.push(vec![self.path(index, books.len())]);
+                continue;
+            };
+            let mut paths = Vec::new();
+            let mut number = first_number + books.len() as u64;
+            while files.has(claim, folder, number, sites)? {
+                paths.push(claim.series.path(folder, number));
+                number += 1;
+            }
+            all.push(paths);
+        }
+        Ok(all)
+    }
+
+    /// The number of a partition's first file in this run: when appending, that of its last one so far.
+    fn first_number(&mut self, folder: &str, claim: Option<&Claim>, sites: &mut dyn Sites) -> Result<u64> {
+        if !sites.appends() {
+            return Ok(1);
+        }
+        let series = claim.map_or(&self.series, |claim| &claim.series);
+        let names =
+            if series.has_numbered_names() { sites.names_in(&series.folder_of(folder))? } else { Vec::new() };
+        let mut is_there = |number: u64| -> Result<bool> {
+            if let (Some(files), Some(claim), 2..) = (&mut self.value_files, claim, number)
+                && !files.has(claim, folder, number, sites)?
+            {
+                return Ok(false);
+            }
+            sites.is_appended_to(&series.path(folder, number))
+        };
+        let mut last = 1;
+        // Earlier files of the series may have been moved away.
+        for number in series.numbers_among(&names) {
+            if is_there(number)? {
+                last = number;
+                break;
+            }
+        }
+        if !is_there(last)? {
+            return Ok(last);
+        }
+        while is_there(last + 1)? {
+            last += 1;
+        }
+        // A wave that must have a file to itself cannot share the last one with earlier runs.
+        Ok(last + u64::from(self.job.split == Split::EveryWave))
     }
 
     pub(super) fn add_partition(&mut self, values: &[String], sites: &mut dyn Sites) -> Result<usize> {
@@ -29,33 +85,18 @@ impl Placer {
             let hint = "partition by columns with fewer values";
             return Err(over_limit("partitions in a run", MAX_PARTITIONS, hint).key("output.partition_by"));
         }
-        let folder =
-            self.folders.path(values, &mut |parent| sites.names_in(&self.series.folder_of(parent)))?;
-        let mut first_number = 1;
-        if sites.appends() && self.series.has_numbered_names() {
-            // Earlier files of the series may have been moved away.
-            for number in self.series.numbers_among(&sites.names_in(&self.series.folder_of(&folder))?) {
-                if sites.is_appended_to(&self.series.path(&folder, number))? {
-                    first_number = number;
-                    break;
-                }
-            }
-        }
-        while sites.is_appended_to(&self.series.path(&folder, first_number))?
-            && sites.is_appended_to(&self.series.path(&folder, first_number + 1))?
-        {
-            first_number += 1;
-        }
-        // A wave that must have a file to itself cannot share the last one with earlier runs.
-        if self.job.output.split == Split::EveryWave
-            && sites.is_appended_to(&self.series.path(&folder, first_number))?
-        {
-            first_number += 1;
-        }
+        let named = self.value_files.as_ref().map(|files| files.first_choice(values));
+        let series = named.as_ref().unwrap_or(&self.series);
+        let folder = self
+            .folders
+            .path(&series.for_folders(values), &mut |parent| sites.names_in(&series.folder_of(parent)))?;
+        let claim = self.value_files.as_mut().map(|files| files.claim(values, &folder, sites)).transpose()?;
+        let first_number = self.first_number(&folder, claim.as_ref(), sites)?;
         self.partition_of.insert(values.to_vec(), self.partitions.len());
         self.partitions.push(Partition {
             values: values.to_vec(),
             folder,
+            claim,
             first_number,
             books: Vec::new(),
             current: 0,
@@ -79,7 +120,13 @@ impl Placer {
     }
 
     /// Starts the file at a position of a partition, unless it is there. Says whether it was new.
-    pub(super) fn book_at(&mut self, partition: usize, position: usize, reason: Reason) -> Result<bool> {
+    pub(super) fn book_at(
+        &mut self,
+        partition: usize,
+        position: usize,
+        reason: Reason,
+        sites: &mut dyn Sites,
+    ) -> Result<bool> {
         if position < self.partitions[partition].books.len() {
             return Ok(false);
         }
@@ -92,6 +139,10 @@ impl Placer {
         }
         let (path, number) =
             (self.path(partition, position), self.partitions[partition].first_number + position as u64);
+        let Partition { folder, claim, .. } = &self.partitions[partition];
+        if let (Some(files), Some(claim), 2..) = (&mut self.value_files, claim, number) {
+            files.claim_next(claim, folder, number, sites)?;
+        }
         self.partitions[partition].books.push(self.books.len());
         self.books.push(Book { path, partition, number, sheets: Vec::new(), reason, wave: self.wave });
         Ok(true)
@@ -147,7 +198,7 @@ impl Placer {
             return self.add_sheet(lane, position, part + 1, sites);
         }
         let reason = Reason::Full { sheet: name.clone(), link: self.job.links[link].name.clone(), left: 0 };
-        if self.book_at(index, position + 1, reason)? {
+        if self.book_at(index, position + 1, reason, sites)? {
             self.overflowed.push((self.books.len() - 1, lane, self.lanes[lane].placed));
         }
         let sheet = self.add_sheet(lane, position + 1, 1, sites)?;

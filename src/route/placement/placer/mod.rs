@@ -12,11 +12,15 @@ use std::sync::Arc;
 use super::*;
 use crate::job::{Overflow, Resolved, Split};
 use crate::route::Route;
-use crate::route::naming::{ExistingSheets, FolderNames, Renaming, Series, SheetNames};
+use crate::route::naming::{
+    Claim, ExistingSheets, FolderNames, INDEX_SHEET, Renaming, Series, SheetNames, ValueFiles,
+};
 
 struct Partition {
     values: Vec<String>,
     folder: String,
+    /// Its files, if values go into their names.
+    claim: Option<Claim>,
     /// The number of its first file, which is above 1 when appending to a series.
     first_number: u64,
     books: Vec<usize>,
@@ -48,6 +52,7 @@ pub struct Placer {
     fixed_links: Vec<usize>,
     series: Series,
     folders: FolderNames,
+    value_files: Option<ValueFiles>,
     sheet_names: SheetNames,
     named: HashMap<(usize, String, u32), String>,
     /// For each open file that has been asked about, its sheets if it is appended to.
@@ -79,8 +84,9 @@ impl Placer {
             links: vec![(0, false); job.links.len()],
             job: Arc::clone(job),
             fixed_links: (0..job.links.len()).filter(is_fixed).collect(),
+            folders: FolderNames::new(job.output.layout, &series.for_folders(&job.output.partition_by)),
+            value_files: ValueFiles::new(job, &series),
             series,
-            folders: FolderNames::new(job.output.layout, &job.output.partition_by),
             sheet_names: SheetNames::default(),
             named: HashMap::new(),
             existing: HashMap::new(),
@@ -96,6 +102,9 @@ impl Placer {
             overflowed: Vec::new(),
             closed: VecDeque::new(),
         };
+        if job.output.index {
+            placer.sheet_names.reserve(INDEX_SHEET);
+        }
         // The sheets that the job names come before any that the data names. Links that share a
         // template's sheet claim its name once.
         let mut wanted = HashSet::new();
@@ -132,11 +141,25 @@ impl Placer {
         &self.partitions[self.books[book].partition].values
     }
 
+    /// The value of the sheet field that a sheet has; empty for a link's own sheet.
+    pub fn sheet_value(&self, sheet: usize) -> &str {
+        &self.lanes[self.sheets[sheet].lane].value
+    }
+
+    /// What a file must record of the values that it is named after.
+    pub fn record(&self, book: usize) -> Option<String> {
+        let Book { partition, number, .. } = self.books[book];
+        self.partitions[partition].claim.as_ref()?.record(number)
+    }
+
     /// The values that could not name a folder or a sheet as they were.
     pub fn renamed(&self) -> Vec<Renaming> {
         let mut seen = HashSet::new();
-        let all = self.folders.renamed.iter().chain(&self.sheet_names.renamed);
-        all.filter(|it| it.what != "sheet" || seen.insert((&it.value, &it.name))).cloned().collect()
+        let files = self.value_files.iter().flat_map(|files| &files.renamed);
+        let all = self.folders.renamed.iter().chain(files).chain(&self.sheet_names.renamed);
+        all.filter(|it| it.what == "folder" || seen.insert((&it.what, &it.value, &it.name)))
+            .cloned()
+            .collect()
     }
 
     /// The next of the files that no more rows can reach.
@@ -169,7 +192,7 @@ impl Placer {
         for &(lane, records) in tally {
             let (index, link) = (self.lanes[lane].partition, self.lanes[lane].link);
             if self.partitions[index].books.is_empty() && sites.is_appended_to(&self.path(index, 0))? {
-                self.book_at(index, 0, Reason::First)?;
+                self.book_at(index, 0, Reason::First, sites)?;
             }
             let current = self.partitions[index].current;
             let Some(&book) = self.partitions[index].books.get(current) else { continue };
@@ -200,7 +223,7 @@ impl Placer {
             Some((sheet, position)) if position >= partition.current => sheet,
             _ => {
                 let (position, reason) = (partition.current, partition.next_reason.clone());
-                self.book_at(index, position, reason)?;
+                self.book_at(index, position, reason, sites)?;
                 self.add_sheet(lane, position, 1, sites)?
             }
         };
@@ -242,7 +265,7 @@ impl Placer {
         while let Some(index) = self.touched.pop() {
             let partition = &mut self.partitions[index];
             partition.current = partition.books.len() - 1;
-            match self.job.output.split {
+            match self.job.split {
                 Split::EveryWave => self.leave_current(index, Reason::EveryWave, sites)?,
                 _ => self.close_before(index, self.partitions[index].current, sites)?,
             }
@@ -254,7 +277,7 @@ impl Placer {
     pub fn finish(&mut self, sites: &mut dyn Sites) -> Result<()> {
         if self.books.is_empty() {
             let partition = self.add_partition(&[], sites)?;
-            self.book_at(partition, 0, Reason::First)?;
+            self.book_at(partition, 0, Reason::First, sites)?;
             // With no value to name a sheet, a link with a sheet field shows its header on its own.
             for link in (0..self.links.len()).filter(|&link| self.has_sheet_field(link)).collect::<Vec<_>>() {
                 let lane = self.lane_in(partition, link, "");
