@@ -13,7 +13,7 @@ use crate::job::{self, Document, Job, Link, Many, OutputFormat};
 #[derive(clap::Args)]
 #[command(override_usage = "sheetwave convert [OPTIONS] <IN>... <OUT>")]
 pub struct Args {
-    /// The inputs, then the output; - is standard input or output. Each input gets its own sheet,
+    /// The inputs, then the output; - is standard input or output. Each input gets its own sheet or table,
     /// but a quoted wildcard, or an output that holds one table, stacks them
     #[arg(required = true, num_args = 1.., value_name = "IN... OUT")]
     paths: Vec<String>,
@@ -107,7 +107,7 @@ impl Args {
             return Err(error.hint("to pick the sheet to read, use --range").into());
         }
         job.links = match inputs.len() {
-            2.. if !holds_sheets => vec![Link { source: Many::List(inputs), ..Link::default() }],
+            2.. if !holds_sheets && !job.loads_database() => vec![Link { source: Many::List(inputs), ..Link::default() }],
             _ => {
                 inputs.into_iter().map(|input| Link { source: Many::One(input), ..Link::default() }).collect()
             }
@@ -119,7 +119,7 @@ impl Args {
         set("output.if_exists", self.replace.then_some("replace").or(self.append.then_some("append")))?;
         let steps = self.steps.steps()?;
         for link in 0..job.links.len() {
-            let own_sheet = (job.links.len() > 1).then(|| job.link_name(link));
+            let own_sheet = (job.links.len() > 1 && holds_sheets).then(|| job.link_name(link));
             let keys = [
                 ("sheet", self.sheet.as_ref().or(own_sheet.as_ref())),
                 ("format", self.from.as_ref()),

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod loading;
+
 use common::{Outcome, Sandbox};
 
 fn sandbox(output: &str) -> Sandbox {
