@@ -27,7 +27,7 @@ def server() -> Iterator[Path | None]:
         common = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
         subprocess.run(["mariadb-install-db", *common], check=True, capture_output=True)
         (Path(folder) / "data" / "bench").mkdir()
-        options = [f"--socket={socket}", "--skip-networking", "--skip-grant-tables"]
+        options = [f"--socket={socket}", "--skip-networking", "--skip-grant-tables", "--character-set-server=utf8mb4"]
         with subprocess.Popen(["/usr/sbin/mariadbd", *common, *options], stderr=subprocess.DEVNULL) as process:
             try:
                 while not socket.exists() and process.poll() is None:

@@ -107,7 +107,9 @@ impl Args {
             return Err(error.hint("to pick the sheet to read, use --range").into());
         }
         job.links = match inputs.len() {
-            2.. if !holds_sheets && !job.loads_database() => vec![Link { source: Many::List(inputs), ..Link::default() }],
+            2.. if !holds_sheets && !job.loads_database() => {
+                vec![Link { source: Many::List(inputs), ..Link::default() }]
+            }
             _ => {
                 inputs.into_iter().map(|input| Link { source: Many::One(input), ..Link::default() }).collect()
             }

@@ -16,7 +16,8 @@ fn select(sandbox: &Sandbox, sql: &str) -> String {
         Value::Real(number) => format!("{number:?}"),
         other => format!("{other:?}"),
     };
-    let rows = statement.query_map([], |row| Ok((0..width).map(|at| show(row.get_unwrap(at))).collect::<Vec<_>>().join("|")));
+    let rows = statement
+        .query_map([], |row| Ok((0..width).map(|at| show(row.get_unwrap(at))).collect::<Vec<_>>().join("|")));
     rows.unwrap().map(Result::unwrap).collect::<Vec<_>>().join(" / ")
 }
 
@@ -45,14 +46,19 @@ fn a_merge_updates_by_key_and_may_read_its_own_database() {
     let planned = sandbox.run(&["plan", "job.toml", "--json"]).ok().json()["tables"].take();
     assert_eq!([&planned[0]["updated"], &planned[0]["inserted"]], [1, 1]);
     assert_eq!(sandbox.run(&["run", "job.toml", "--json"]).ok().json()["tables"], planned);
-    assert_eq!(select(&sandbox, "select * from stock"), "'007'|3.0|'2024-01-31' / '008'|2.0|Null / '009'|9.0|Null");
+    assert_eq!(
+        select(&sandbox, "select * from stock"),
+        "'007'|3.0|'2024-01-31' / '008'|2.0|Null / '009'|9.0|Null"
+    );
 }
 
 #[test]
 fn a_value_that_would_change_names_its_cell() {
     let sandbox = Sandbox::with(&[("stock.csv", STOCK)]);
     select(&sandbox, "create table stock (sku integer, price real, day date)");
-    sandbox.run(&["convert", "stock.csv", "sqlite://shop.db", "--append"]).exits(1, &["row 2, column sku", "007"]);
+    sandbox
+        .run(&["convert", "stock.csv", "sqlite://shop.db", "--append"])
+        .exits(1, &["row 2, column sku", "007"]);
     assert_eq!(select(&sandbox, "select count(*) from stock"), "0");
 }
 
