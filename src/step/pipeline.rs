@@ -125,6 +125,11 @@ impl Pipeline {
         self.input = Box::new(InOrder { input, step: Box::new(step), finishing: None, notes });
     }
 
+    /// Cuts batches down to so many rows, for a step that makes many rows of each.
+    pub fn cut_batches(&mut self, rows: usize) {
+        self.input = Box::new(Cut { input: self.take_input(), rows, current: None });
+    }
+
     /// Reads every batch now, for a step whose columns depend on its rows. Only their notes go on.
     pub fn read_all(&mut self, mut see: impl FnMut(Batch, &mut Notes) -> Result<()>) -> Result<()> {
         let mut input = self.take_input();
@@ -186,6 +191,32 @@ impl Input for ReadAhead {
             (None, Some(rest)) => rest.next(),
             (None, None) => Ok(None),
         }
+    }
+}
+
+/// Hands batches on in parts. A batch's notes go with its last part.
+struct Cut {
+    input: Box<dyn Input>,
+    rows: usize,
+    /// The batch at hand, and its next row.
+    current: Option<((Batch, Notes), usize)>,
+}
+
+impl Input for Cut {
+    fn next(&mut self) -> Result<Option<(Batch, Notes)>> {
+        if self.current.is_none() {
+            self.current = self.input.next()?.map(|next| (next, 0));
+        }
+        let Some(((batch, notes), first)) = self.current.take() else { return Ok(None) };
+        let end = batch.len().min(first + self.rows);
+        let mut part = Batch::default();
+        part.extend(&batch, first..end);
+        if end == batch.len() {
+            return Ok(Some((part, notes)));
+        }
+        let own_notes = Notes { step: notes.step, ..Notes::new(&notes.origins) };
+        self.current = Some(((batch, notes), end));
+        Ok(Some((part, own_notes)))
     }
 }
 

@@ -88,3 +88,11 @@ fn compare_names_columns_that_it_cannot_compare_and_refuses_repeated_keys() {
     failed(step, OTHER, &[("a.csv", "sku,n / A,1 / A,2"), ("b.csv", "sku,n / A,1")])
         .exits(1, &["row 3", "row 2"]);
 }
+
+#[test]
+fn a_join_of_many_to_many_gives_every_pair_in_order() {
+    let table = |name: &str| format!("k,{name} / {}", Vec::from_iter((0..200).map(|n| format!("x,{n}"))).join(" / "));
+    let pairs = (0..40_000).map(|pair| format!("x,{},{}", pair / 200, pair % 200));
+    let found = joined("{ join = 'b', on = 'k', many = true }", &table("a"), &table("b"));
+    assert!(found == format!("k,a,b / {}", Vec::from_iter(pairs).join(" / ")));
+}

@@ -78,3 +78,23 @@ fn a_sample_reads_its_source_once_and_says_whether_it_is_whole() {
     let sample = Sampler::default().sample(&job, 0, 0, &Default::default()).unwrap();
     assert_eq!((sample.page.rows.len(), sample.is_whole), (10_000, false));
 }
+
+#[test]
+fn a_resumed_run_gives_the_same_bytes() {
+    let job = "[output]\npath = 'out/{n}.xlsx'\nmax_records = 1\n[workspace]\nstep_memory = '1K'\n[[link]]\n\
+               source = 'sales.csv'\nsteps = [{ group = 'store', values = { n = 'SUM([amount])' } }, { sort = 'n' }]";
+    let files = |sandbox: &Sandbox| ["001", "002", "003"].map(|name| sandbox.bytes(&format!("out/{name}.xlsx")));
+    let whole = sandbox(job);
+    whole.run(&["run", "job.toml"]).ok();
+    let mut kept = 0;
+    for point in (2..).step_by(3) {
+        let cut = sandbox(job);
+        let first = cut.command(&["run", "job.toml"]).env("SHEETWAVE_CRASH_AT", point.to_string()).output().unwrap();
+        if first.status.success() || cut.path("out/003.xlsx").exists() {
+            break;
+        }
+        kept += cut.run(&["run", "job.toml", "--resume"]).ok().stderr.matches("kept ").count();
+        assert!(files(&cut) == files(&whole), "cut short at change {point}");
+    }
+    assert!(kept > 0 || !cfg!(debug_assertions));
+}

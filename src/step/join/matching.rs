@@ -24,6 +24,8 @@ const BLOCK_WEIGHT: usize = 32 << 10;
 const PARTITIONS_AT_ONCE: usize = 3;
 /// What a row takes in a hash table, besides its cells.
 const ROW_OVERHEAD: usize = 50;
+/// About how many rows one batch of this link's may become.
+const MOST_PAIRS: usize = 16_384;
 /// Ends a chain of rows with one key.
 const END: u32 = u32::MAX;
 
@@ -67,7 +69,9 @@ pub fn add(pipeline: &mut Pipeline, other: &Other, rules: Rules, combine: impl C
     let weight = other.rows.size() + ROW_OVERHEAD * other.count as usize;
     if weight <= memory {
         let table = HashTable::new(&other.rows, &rules, &origins)?;
-        pipeline.add_row_step(InMemory { table, rules, combine });
+        let most = table.most_partners();
+if most > 1 { pipeline.cut_batches(MOST_PAIRS.div_ceil(most)); }
+pipeline.add_row_step(InMemory { table, rules, combine });
         return Ok(());
     }
     let count = weight.div_ceil(memory / 8);
@@ -88,8 +92,7 @@ pub fn add(pipeline: &mut Pipeline, other: &Other, rules: Rules, combine: impl C
         keys: tapes(),
         held: Tape::new(&spool, Batch::WEIGHT),
         rows: 0,
-        replay: None,
-        is_checked: false,
+        replay: None, batch: Batch::default(), next: 0, is_checked: false,
         cancel: pipeline.context.cancel.clone(),
         spool,
         rules,
@@ -143,6 +146,17 @@ impl HashTable {
         Ok(HashTable { rows, ends, next })
     }
 
+    /// The number of rows that the commonest key has.
+    fn most_partners(&self) -> usize {
+        let mut lengths = vec![1_u32; self.next.len()];
+        for (row, &next) in self.next.iter().enumerate() {
+            if next != END {
+                lengths[next as usize] = lengths[row] + 1;
+            }
+        }
+        lengths.into_iter().max().unwrap_or(0) as usize
+    }
+
     #[inline]
     fn find(&self, hash: Option<u128>) -> impl Iterator<Item = Row<'_>> {
         let first = hash.and_then(|hash| self.ends.get(&halves(hash))).map(|&(first, _)| first);
@@ -176,7 +190,7 @@ fn check_size(out: &Batch, place: RowPlace, notes: &Notes) -> Result<()> {
     if out.rows.weight() < 1 << 30 {
         return Ok(());
     }
-    let error = Error::failed("the join makes over 1 GiB of rows out of a few thousand");
+    let error = Error::failed("this row and its partners make over 1 GiB of rows");
     Err(error.at(notes.origins.place(place)).hint("join on more columns, or group the other link first"))
 }
 
@@ -190,6 +204,8 @@ struct Partitioned<C> {
     /// How many of them have been taken or, during the replay, given.
     rows: u64,
     replay: Option<(Rewound, Vec<Found>)>,
+/// The batch that is being replayed, and its next row.
+batch: Batch, next: usize,
     /// Whether every partition has been looked through for repeated keys.
     is_checked: bool,
     spool: Spool,
@@ -289,13 +305,8 @@ impl<C: Combine> Step for Partitioned<C> {
             self.rows = 0;
         }
         let Some((held, found)) = &mut self.replay else { return Ok(None) };
-        let Some(batch) = held.next().transpose()? else {
-            self.replay = None;
-            self.rows = 0;
-            return Ok(None);
-        };
-        let mut out = Batch::with_capacity(2 * batch.rows.weight());
-        for (row, place) in batch.iter() {
+        if self.next == self.batch.len() { let Some(batch) = held.next().transpose()? else { self.replay = None; self.rows = 0; return Ok(None); }; self.batch = batch; self.next = 0; }
+ let mut out = Batch::with_capacity(Batch::WEIGHT + 1024); while self.next < self.batch.len() && out.rows.weight() < Batch::WEIGHT { let (row, place) = (self.batch.rows.row(self.next), self.batch.places[self.next]); self.next += 1;
             // A row without a key may ask any partition, since none has partners for it.
             let hash = hash_of(&mut self.rules.here, &row, true).unwrap_or_default();
             let mut partners = found[hash as usize % self.keys.len()].take(self.rows)?;
