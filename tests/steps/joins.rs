@@ -91,7 +91,8 @@ fn compare_names_columns_that_it_cannot_compare_and_refuses_repeated_keys() {
 
 #[test]
 fn a_join_of_many_to_many_gives_every_pair_in_order() {
-    let table = |name: &str| format!("k,{name} / {}", Vec::from_iter((0..200).map(|n| format!("x,{n}"))).join(" / "));
+    let table =
+        |name: &str| format!("k,{name} / {}", Vec::from_iter((0..200).map(|n| format!("x,{n}"))).join(" / "));
     let pairs = (0..40_000).map(|pair| format!("x,{},{}", pair / 200, pair % 200));
     let found = joined("{ join = 'b', on = 'k', many = true }", &table("a"), &table("b"));
     assert!(found == format!("k,a,b / {}", Vec::from_iter(pairs).join(" / ")));

@@ -83,13 +83,15 @@ fn a_sample_reads_its_source_once_and_says_whether_it_is_whole() {
 fn a_resumed_run_gives_the_same_bytes() {
     let job = "[output]\npath = 'out/{n}.xlsx'\nmax_records = 1\n[workspace]\nstep_memory = '1K'\n[[link]]\n\
                source = 'sales.csv'\nsteps = [{ group = 'store', values = { n = 'SUM([amount])' } }, { sort = 'n' }]";
-    let files = |sandbox: &Sandbox| ["001", "002", "003"].map(|name| sandbox.bytes(&format!("out/{name}.xlsx")));
+    let files =
+        |sandbox: &Sandbox| ["001", "002", "003"].map(|name| sandbox.bytes(&format!("out/{name}.xlsx")));
     let whole = sandbox(job);
     whole.run(&["run", "job.toml"]).ok();
     let mut kept = 0;
     for point in (2..).step_by(3) {
         let cut = sandbox(job);
-        let first = cut.command(&["run", "job.toml"]).env("SHEETWAVE_CRASH_AT", point.to_string()).output().unwrap();
+        let first =
+            cut.command(&["run", "job.toml"]).env("SHEETWAVE_CRASH_AT", point.to_string()).output().unwrap();
         if first.status.success() || cut.path("out/003.xlsx").exists() {
             break;
         }

@@ -162,7 +162,7 @@ proptest! {
         prop_assert_eq!(count("read") + count("added"), count("written") + count("left_out"));
 
         let expected = bytes(&sandbox);
-        for (shard, threads) in [("1/2", "1"), ("2/2", "8")] {
+        for (shard, threads) in [("0/2", "1"), ("1/2", "8")] {
             let arguments = ["run", "job.toml", "--shard", shard, "--run-id", "r", "--set", "workspace.step_memory=64M"];
             let run = sandbox.command(&arguments).env("RAYON_NUM_THREADS", threads).output().unwrap();
             prop_assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));

@@ -70,8 +70,10 @@ pub fn add(pipeline: &mut Pipeline, other: &Other, rules: Rules, combine: impl C
     if weight <= memory {
         let table = HashTable::new(&other.rows, &rules, &origins)?;
         let most = table.most_partners();
-if most > 1 { pipeline.cut_batches(MOST_PAIRS.div_ceil(most)); }
-pipeline.add_row_step(InMemory { table, rules, combine });
+        if most > 1 {
+            pipeline.cut_batches(MOST_PAIRS.div_ceil(most));
+        }
+        pipeline.add_row_step(InMemory { table, rules, combine });
         return Ok(());
     }
     let count = weight.div_ceil(memory / 8);
@@ -92,7 +94,10 @@ pipeline.add_row_step(InMemory { table, rules, combine });
         keys: tapes(),
         held: Tape::new(&spool, Batch::WEIGHT),
         rows: 0,
-        replay: None, batch: Batch::default(), next: 0, is_checked: false,
+        replay: None,
+        batch: Batch::default(),
+        next: 0,
+        is_checked: false,
         cancel: pipeline.context.cancel.clone(),
         spool,
         rules,
@@ -204,8 +209,9 @@ struct Partitioned<C> {
     /// How many of them have been taken or, during the replay, given.
     rows: u64,
     replay: Option<(Rewound, Vec<Found>)>,
-/// The batch that is being replayed, and its next row.
-batch: Batch, next: usize,
+    /// The batch that is being replayed, and its next row.
+    batch: Batch,
+    next: usize,
     /// Whether every partition has been looked through for repeated keys.
     is_checked: bool,
     spool: Spool,
@@ -305,8 +311,19 @@ impl<C: Combine> Step for Partitioned<C> {
             self.rows = 0;
         }
         let Some((held, found)) = &mut self.replay else { return Ok(None) };
-        if self.next == self.batch.len() { let Some(batch) = held.next().transpose()? else { self.replay = None; self.rows = 0; return Ok(None); }; self.batch = batch; self.next = 0; }
- let mut out = Batch::with_capacity(Batch::WEIGHT + 1024); while self.next < self.batch.len() && out.rows.weight() < Batch::WEIGHT { let (row, place) = (self.batch.rows.row(self.next), self.batch.places[self.next]); self.next += 1;
+        if self.next == self.batch.len() {
+            let Some(batch) = held.next().transpose()? else {
+                self.replay = None;
+                self.rows = 0;
+                return Ok(None);
+            };
+            self.batch = batch;
+            self.next = 0;
+        }
+        let mut out = Batch::with_capacity(Batch::WEIGHT + 1024);
+        while self.next < self.batch.len() && out.rows.weight() < Batch::WEIGHT {
+            let (row, place) = (self.batch.rows.row(self.next), self.batch.places[self.next]);
+            self.next += 1;
             // A row without a key may ask any partition, since none has partners for it.
             let hash = hash_of(&mut self.rules.here, &row, true).unwrap_or_default();
             let mut partners = found[hash as usize % self.keys.len()].take(self.rows)?;
