@@ -84,25 +84,41 @@ impl Source for Settled {
 
 /// The format that a file's name stands for. Any name that says nothing else is delimited text.
 pub fn format_of(name: &str) -> SourceFormat {
-    let name = name.to_lowercase();
-    match name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.').map_or("", |(_, extension)| extension) {
-        "tsv" | "tab" => SourceFormat::Tsv,
+    match extension(name).as_str() {
+        "tsv" | "tab" | "html" | "htm" => SourceFormat::Tsv,
         "json" => SourceFormat::Json,
         "jsonl" | "ndjson" => SourceFormat::Jsonl,
         "parquet" | "pq" => SourceFormat::Parquet,
         "xlsx" | "xltx" => SourceFormat::Xlsx,
         "xlsm" | "xltm" => SourceFormat::Xlsm,
-        "xls" => SourceFormat::Xls,
+        "xls" | "xml" => SourceFormat::Xls,
         "xlsb" => SourceFormat::Xlsb,
         "ods" => SourceFormat::Ods,
         _ => SourceFormat::Csv,
     }
 }
 
+fn extension(name: &str) -> String {
+    let name = name.to_lowercase();
+    name.strip_suffix(".gz")
+        .unwrap_or(&name)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+        .to_owned()
+}
+
+/// Whether a file is a web page, whose tables are read as text with tabs.
+pub(super) fn is_web_page(entry: &Entry, request: &Request) -> bool {
+    match request.link().format.unwrap_or_else(|| format_of(&entry.name)) {
+        SourceFormat::Xls => file_format(entry, request) == SourceFormat::Tsv,
+        _ => request.link().format.is_none() && matches!(extension(&entry.name).as_str(), "html" | "htm"),
+    }
+}
+
 /// How many bytes at a file's start tell its format.
 pub(super) const SNIFFED: u64 = 4096;
 
-/// The format of a file that starts as text of a kind that is read.
+/// The format of a file that starts as text: `Xls` for XML Spreadsheet 2003, and `Tsv` for a web page.
 pub(super) fn text_format(start: &[u8]) -> Option<SourceFormat> {
     let text = encoding_rs::UTF_8.decode(start).0.trim_start().to_lowercase();
     let is_markup = text.starts_with('<');
@@ -115,7 +131,7 @@ pub(super) fn text_format(start: &[u8]) -> Option<SourceFormat> {
     {
         Some(SourceFormat::Xls)
     } else if is_markup || text.contains("<table") {
-        None
+        Some(SourceFormat::Tsv)
     } else {
         Some(SourceFormat::Csv)
     }
@@ -127,6 +143,7 @@ pub(super) fn file_format(entry: &Entry, request: &Request) -> SourceFormat {
     let mut start = Vec::new();
     // A file that cannot be read says so when it is opened as what it is named.
     if named == SourceFormat::Xls
+        && extension(&entry.name) != "xml"
         && !entry.is_stream()
         && let Ok(bytes) = entry.open()
     {

@@ -6,6 +6,7 @@ mod common;
 mod any_input;
 mod cases;
 mod currencies;
+mod html;
 mod joining;
 mod json;
 mod mistakes;

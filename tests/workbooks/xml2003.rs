@@ -24,7 +24,7 @@ const BOOK: &str = r##"<?xml version="1.0"?>
 
 #[test]
 fn it_is_read_as_any_workbook_is_under_either_name() {
-    for name in ["in.xls", "in.xlsx"] {
+    for name in ["in.xls", "in.xml"] {
         let outcome = extract_as("csv", &Sandbox::with(&[(name, BOOK)]), name, "");
         assert_eq!(lines(outcome), "sku,qty,at/007,1.5,2024-01-31/,,08:30:00/true,,2024-02-01");
     }
@@ -52,6 +52,6 @@ fn it_is_in_the_encoding_that_it_declares() {
 #[test]
 fn one_that_is_cut_short_or_other_xml_is_refused() {
     extract(&BOOK.as_bytes()[..BOOK.len() - 30], "").exits(1, &["book.xlsx", "cut short"]);
-    let sandbox = Sandbox::with(&[("in.xls", "<?xml version='1.0'?><orders><order/></orders>")]);
-    extract_as("csv", &sandbox, "in.xls", "").exits(1, &["only XML Spreadsheet 2003"]);
+    let sandbox = Sandbox::with(&[("in.xml", "<?xml version='1.0'?><orders><order/></orders>")]);
+    extract_as("csv", &sandbox, "in.xml", "").exits(1, &["only XML Spreadsheet 2003"]);
 }

@@ -131,6 +131,13 @@ impl Text {
         Utf8 { text: self, unread: io::Cursor::default() }
     }
 
+    /// The text that `rewrite` makes of this one. Progress still counts the stored bytes.
+    pub fn rewritten<R: Read + Send + 'static>(self, rewrite: impl FnOnce(Utf8) -> R) -> Result<Text> {
+        let (label, cancel, stored_bytes) =
+            (self.label.clone(), self.cancel.clone(), Arc::clone(&self.stored_bytes));
+        Ok(Text { stored_bytes, ..Text::new(Box::new(rewrite(self.into_reader())), label, None, cancel)? })
+    }
+
     /// What has been read and not taken.
     pub fn buffer(&self) -> &str {
         &self.buffer

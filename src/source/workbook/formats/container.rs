@@ -164,7 +164,10 @@ fn not_a_workbook(start: &[u8]) -> Error {
     let (what, hint) = match (start, text_format(start)) {
         ([], _) => ("it is empty", "get the file again"),
         ([0x09, 0x00 | 0x02 | 0x04, _, 0x00, ..], _) => ("it is from Excel 4 or older", resave),
-        _ if start.contains(&b'<') => ("it holds HTML or XML", "of XML, only XML Spreadsheet 2003 is read"),
+        (_, Some(SourceFormat::Tsv)) => (
+            "it holds HTML or XML",
+            "a web page is read under the name .html or .xls; of XML, only XML Spreadsheet 2003 is read",
+        ),
         (_, Some(_)) => ("it holds plain text", "if it is delimited text, set format = \"csv\""),
         _ if start.starts_with(b"MIME-Version") => ("it is a web archive", resave),
         _ => ("its content is of no known format", "check that it is the file you meant"),
