@@ -38,6 +38,10 @@ pub enum ErrorKind {
     Rejectable,
     /// The job uses this param, and gives it no value.
     MissingParam(String),
+    /// A `--set` value names a param, a link or a column that the job does not have.
+    NotInJob,
+    /// Another run holds the output.
+    Busy,
     /// These bytes of the formula under the error's key are at fault.
     InFormula(std::ops::Range<usize>),
 }

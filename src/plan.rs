@@ -9,7 +9,7 @@ use crate::diagnostic::{Code, Error, Place, Warning};
 pub use crate::route::naming::Renaming;
 pub use crate::route::placement::{WaveCount, WaveCounts};
 use crate::store::{Agreed, Impact};
-use crate::text::listed;
+use crate::text::{counted, file_size, listed};
 
 /// What a run would write, or wrote.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,20 @@ pub struct Plan {
     pub warnings: Vec<Warning>,
     /// The totals of every link, in the job's order.
     pub links: Vec<LinkTotals>,
+    /// The files that the links read, in order.
+    pub inputs: Vec<Input>,
+    /// Whether a link's source is an inbox.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_inbox: bool,
+    /// The files of inboxes that are not read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
+    /// What a run's output commits with its rows, to say which files of inboxes they came from.
+    #[serde(skip)]
+    pub loads: Vec<crate::store::Load>,
+    /// The number of the run's record, once it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<i64>,
     /// The number of waves.
     pub waves: u64,
     /// The most records on a sheet; `None` when the format has no limit.
@@ -80,6 +94,11 @@ impl Plan {
         Agreed { replaced: self.replaced.clone(), removed: self.removed.clone() }
     }
 
+    /// Whether it has nothing to write, since no inbox has a new file.
+    pub fn has_nothing_new(&self) -> bool {
+        self.has_inbox && !self.inputs.iter().any(|input| input.from_inbox)
+    }
+
     /// The records on all sheets, or in all tables.
     pub fn records(&self) -> u64 {
         self.files.iter().map(PlanFile::records).chain(self.tables.iter().map(|table| table.records)).sum()
@@ -89,6 +108,101 @@ impl Plan {
     pub fn rejected(&self) -> u64 {
         self.links.iter().map(|link| link.rejected + link.rejected_files).sum()
     }
+}
+
+/// A file that a link reads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Input {
+    /// Its path, as the job spells it.
+    pub path: String,
+    /// The name of its link.
+    pub link: String,
+    /// Its size in bytes.
+    pub size: u64,
+    /// The hash of its bytes, unless the run read only some of them or none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
+    /// The rows that were read from it, unless a preview had them from an earlier reading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<u64>,
+    /// Whether it is a new file of an inbox.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub from_inbox: bool,
+    /// Whether it was rejected whole.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rejected: bool,
+    /// Where it was moved to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub archived: Option<String>,
+}
+
+/// A file of an inbox that is not read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeftOut {
+    /// Its path, as the job spells it.
+    pub path: String,
+    /// The name of its link.
+    pub link: String,
+    /// Why it is left out.
+    #[serde(flatten)]
+    pub reason: WhyLeftOut,
+    /// Where it was moved to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub archived: Option<String>,
+}
+
+/// Why a file of an inbox is not read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "lowercase")]
+pub enum WhyLeftOut {
+    /// An earlier run loaded it.
+    Loaded {
+        /// The path that it had then.
+        loaded_as: String,
+        /// When that was.
+        loaded_at: jiff::Timestamp,
+    },
+    /// This run reads the same content from another file.
+    Duplicate {
+        /// That file's path.
+        of: String,
+    },
+    /// It is still being written, and waits for a later run.
+    Unfinished,
+}
+
+impl Input {
+    /// What became of it, in plain words.
+    pub fn facts(&self) -> String {
+        let rows = match self.rows {
+            _ if self.rejected => ", rejected whole".to_owned(),
+            Some(rows) => format!(", {}", counted(rows, "row")),
+            None => String::new(),
+        };
+        format!("{}{rows}{}", file_size(self.size), moved(&self.archived))
+    }
+}
+
+impl LeftOut {
+    /// Why it is left out and what became of it, in plain words.
+    pub fn facts(&self) -> String {
+        let why = match &self.reason {
+            WhyLeftOut::Loaded { loaded_as, loaded_at } => {
+                let time =
+                    loaded_at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M");
+                let name = if *loaded_as == self.path { String::new() } else { format!(" as {loaded_as}") };
+                format!("already loaded{name} on {time}")
+            }
+            WhyLeftOut::Duplicate { of } => format!("a duplicate of {of}"),
+            WhyLeftOut::Unfinished => "still being written".to_owned(),
+        };
+        why + &moved(&self.archived)
+    }
+}
+
+fn moved(archived: &Option<String>) -> String {
+    archived.as_ref().map_or(String::new(), |path| format!("; moved to {path}"))
 }
 
 /// One output file.

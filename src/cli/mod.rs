@@ -10,6 +10,7 @@ mod run;
 mod session;
 mod step_flags;
 mod verify;
+mod watch;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ enum Command {
     Plan(plan::Args),
     /// Run jobs
     Run(run::Args),
+    /// Run jobs whenever their sources change
+    Watch(watch::Args),
     /// Convert files without a job file
     Convert(Box<convert::Args>),
     /// Show what a file holds: its sheets, ranges, columns, types and properties
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
         None => design::run(&cli.paths),
         Some(Command::Plan(args)) => plan::run(args),
         Some(Command::Run(args)) => run::run(args),
+        Some(Command::Watch(args)) => watch::run(args),
         Some(Command::Convert(args)) => convert::run(*args),
         Some(Command::Inspect(args)) => inspect::run(args),
         Some(Command::Verify(args)) => verify::run(args),

@@ -8,12 +8,14 @@ use super::session::{Exit, Loaded, Sets, cancel_on_signals, print};
 use crate::engine::{self, Options};
 use crate::report;
 use crate::store::Shard;
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The job file
-    job: PathBuf,
-    /// Print the plan as one JSON object
+    /// The job files
+    #[arg(required = true, value_name = "JOB")]
+    jobs: Vec<PathBuf>,
+    /// Print each plan as one JSON object, on a line of its own
     #[arg(long)]
     json: bool,
     /// Rebuild saved work areas
@@ -28,18 +30,32 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let shard = args.shards.map(|count| Shard { index: 0, count: count.get(), run_id: String::new() });
-    let loaded = Loaded::from_file(&args.job, &args.sets)?;
-    show(
-        &loaded,
-        &Options { cancel: cancel_on_signals()?, refresh: args.refresh, shard, ..Options::default() },
-        args.json,
-    )
+    let mut jobs = Vec::new();
+    for (file, sets) in args.jobs.iter().zip(args.sets.share_out(&args.jobs)) {
+        jobs.push((file, Loaded::from_file(file, &sets)?));
+    }
+    let options =
+        Options { cancel: cancel_on_signals()?, refresh: args.refresh, shard, ..Options::default() };
+    for (index, (file, loaded)) in jobs.iter().enumerate() {
+        if jobs.len() > 1 && !args.json {
+            let gap = if index > 0 { "\n" } else { "" };
+            print(|out| writeln!(out, "{gap}{}:", printable(&file.to_string_lossy())))?;
+        }
+        show(loaded, &options, args.json)?;
+    }
+    Ok(Exit::Done)
 }
 
 pub fn show(loaded: &Loaded, options: &Options, json: bool) -> Outcome {
     let plan = engine::plan(&loaded.job, options).map_err(|error| loaded.explain(error))?;
     let plan = report::seen_from(plan, &loaded.folder());
-    print(|out| if json { report::json_line(out, &plan) } else { report::plan_table(out, &plan) })?;
+    print(|out| {
+        if json {
+            report::plan_line(out, &loaded.job.resolve().name(), &plan)
+        } else {
+            report::plan_table(out, &plan)
+        }
+    })?;
     report::warn(&plan, json);
     Ok(Exit::Done)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Outcome;
 use super::session::{Exit, Failure, Loaded, Sets, cancel_on_signals, print};
 use crate::diagnostic::{Error, ErrorKind};
-use crate::engine::{Options, Progress};
+use crate::engine::{Options, Plan, Progress};
 use crate::history;
 use crate::report::{self, Style};
 use crate::store::Shard;
@@ -51,25 +51,28 @@ fn share(text: &str) -> Result<(u32, u32), &'static str> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    // A mistake in the last job is found before the first one runs.
-    let load = |path: &PathBuf| {
-        Loaded::from_file(path, &args.sets).inspect_err(|failure| history::refused(path, failure.error()))
-    };
-    let jobs = args
-        .jobs
-        .iter()
-        .map(load)
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|failure| args.telling.failed(failure))?;
+    let jobs = load_all(&args.jobs, &args.sets.share_out(&args.jobs), &args.telling)?;
     let shard = args.shard.zip(args.run_id).map(|((index, count), run_id)| Shard { index, count, run_id });
     let options = Options {
         cancel: cancel_on_signals()?,
         resume: args.resume,
         refresh: args.refresh,
         shard,
-        agreed: None,
+        ..Options::default()
     };
     jobs.iter().try_fold(Exit::Done, |worst, loaded| Ok(worst.max(one(loaded, &options, &args.telling)?)))
+}
+
+/// Loads each job with its `--set` values, so that a mistake in the last is found before the first one runs.
+pub fn load_all(files: &[PathBuf], sets: &[Sets], telling: &Telling) -> Result<Vec<Loaded>, Failure> {
+    let mut jobs = Vec::new();
+    for (file, sets) in files.iter().zip(sets) {
+        jobs.push(Loaded::from_file(file, sets).map_err(|failure| {
+            history::refused(file, failure.error());
+            telling.failed(failure)
+        })?);
+    }
+    Ok(jobs)
 }
 
 impl Telling {
@@ -84,6 +87,12 @@ impl Telling {
 
 /// Runs one job, showing its progress and then its summary.
 pub fn one(loaded: &Loaded, options: &Options, telling: &Telling) -> Outcome {
+    let plan = reported(loaded, options, telling)?;
+    Ok(if plan.rejected() > 0 { Exit::Rejects } else { Exit::Done })
+}
+
+/// The same, for a caller that wants to know what the run did. Its paths are as the job spells them.
+pub fn reported(loaded: &Loaded, options: &Options, telling: &Telling) -> Result<Plan, Failure> {
     let (job, progress) = (&loaded.job, Progress::default());
     let owns_stdout = job.output.path == "-";
     if owns_stdout && telling.json {
@@ -99,17 +108,16 @@ pub fn one(loaded: &Loaded, options: &Options, telling: &Telling) -> Outcome {
     let plan = report::watching(&progress, style, || history::run(job, options, &progress));
     // A reader of standard output that has seen enough is no fault.
     if plan.as_ref().is_err_and(|error| error.kind == ErrorKind::ReaderGone) {
-        return Ok(Exit::Done);
+        return Ok(Plan::default());
     }
-    let plan =
-        report::seen_from(plan.map_err(|error| telling.failed(loaded.explain(error)))?, &loaded.folder());
+    let done = plan.map_err(|error| telling.failed(loaded.explain(error)))?;
+    let plan = report::seen_from(done.clone(), &loaded.folder());
     let elapsed = progress.snapshot().elapsed;
     report::warn(&plan, telling.json);
-    let exit = if plan.rejected() > 0 { Exit::Rejects } else { Exit::Done };
     match style {
-        Style::Json => print(|out| report::done_event(out, plan, elapsed))?,
+        Style::Json => print(|out| report::done_event(out, &job.resolve().name(), plan, elapsed))?,
         Style::Human => print(|out| report::summary(out, &plan, elapsed))?,
         Style::Silent => {}
     }
-    Ok(exit)
+    Ok(done)
 }

@@ -71,6 +71,28 @@ pub struct Sets {
     pub sets: Vec<String>,
 }
 
+impl Sets {
+    /// The values for each of these job files: those for keys that it has. One that no job has goes to
+    /// all of them, to be refused there.
+    pub fn share_out(&self, files: &[PathBuf]) -> Vec<Sets> {
+        let parse = |file: &PathBuf| job::Document::parse(&job::read_text(file).ok()?, file).ok();
+        let mut shares: Vec<Sets> = files.iter().map(|_| Sets { sets: Vec::new() }).collect();
+        let mut documents: Vec<_> = files.iter().map(parse).zip(files).collect();
+        for set in &self.sets {
+            let mut has_key = Vec::new();
+            for (document, file) in &mut documents {
+                has_key.push(document.as_mut().is_some_and(|document| document.offer(set, &self.sets, file)));
+            }
+            for (share, has) in shares.iter_mut().zip(&has_key) {
+                if *has || !has_key.contains(&true) {
+                    share.sets.push(set.clone());
+                }
+            }
+        }
+        shares
+    }
+}
+
 /// A job, and where the user said it is.
 pub struct Loaded {
     pub job: Job,

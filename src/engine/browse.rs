@@ -3,7 +3,9 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
+use super::Options;
 use super::Reject;
+use super::inputs::{self, Inputs};
 use super::links::{self, Links};
 use super::reading::{Needs, Purpose, Stream};
 use super::router::Router;
@@ -116,7 +118,11 @@ struct Pager<'a> {
 
 impl Pager<'_> {
     fn link(&mut self, job: Resolved, link: usize, needs: &Needs, cancel: &Cancel) -> Result<()> {
-        let links = Links::new(links::requests(&Arc::new(job), cancel), needs, Vec::new());
+        let links = Links::new(
+            inputs::to_preview(&Arc::new(job), link, needs.purpose.as_it_is, cancel),
+            needs,
+            Vec::new(),
+        );
         let mut stream = links.one(link, needs.purpose.as_it_is)?;
         self.page.columns = stream.opened.columns.clone().into();
         self.page.detected.clone_from(&stream.opened.detected);
@@ -142,9 +148,11 @@ impl Pager<'_> {
     }
 
     fn sheet(&mut self, job: &Arc<Resolved>, needs: &Needs, cancel: &Cancel) -> Result<()> {
+        let options = Options { cancel: cancel.clone(), ..Options::default() };
+        let Inputs { job, requests, .. } = &Inputs::find(Arc::clone(job), &options, false)?;
         let begin = Begin { cancel: cancel.clone(), ..Begin::default() };
         let mut output = FileOutput::unwritten(job, &begin, &needs.spool, self)?;
-        let streams = Links::new(links::requests(job, cancel), needs, Vec::new()).all()?;
+        let streams = Links::new(requests.clone(), needs, Vec::new()).all()?;
         Router::new(job, streams, &mut output, cancel)?.route(&mut ())
     }
 

@@ -13,7 +13,8 @@ pub fn of(
     readings: &[Option<u64>],
 ) -> Result<(String, Option<Receipt>)> {
     let version = env!("CARGO_PKG_VERSION");
-    if job.output.if_exists != IfExists::Append {
+    // An inbox has its own way to add rows once.
+    if job.output.if_exists != IfExists::Append || job.has_inbox() {
         let files: Vec<_> = inputs.iter().map(|file| (&file.path, file.fingerprint())).collect();
         return Ok((digest(&(version, job, files, readings)), None));
     }

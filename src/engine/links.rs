@@ -8,18 +8,29 @@ use crate::diagnostic::{Error, Result};
 use crate::job::{self, Job, Resolved};
 use crate::output;
 use crate::parallel::Cancel;
+use crate::route::naming::{own_outputs, own_starts};
 use crate::source::Request;
 use crate::step::{Context, SharedTable};
-use crate::store::Entry;
+use crate::store::{self, Entry, OwnOutputs};
 
 /// The job, if it passes its checks.
 pub fn checked(job: &Job) -> Result<Arc<Resolved>> {
     job::check(job).into_iter().next().map_or_else(|| Ok(Arc::new(job.resolve())), Err)
 }
 
-/// A request for each link.
+/// A request for each link. An inbox is listed now, and may be empty.
 pub fn requests(job: &Arc<Resolved>, cancel: &Cancel) -> Vec<Request> {
-    (0..job.links.len()).map(|index| Request::new(Arc::clone(job), index, cancel)).collect()
+    let mut requests = Vec::new();
+    for (index, link) in job.links.iter().enumerate() {
+        let mut request = Request::new(Arc::clone(job), index, cancel);
+        if link.inbox.is_some() {
+            let own = OwnOutputs { job, possible: own_outputs(job), starts: own_starts(job) };
+            let files = store::find_in_inbox(&link.reading.source, &link.reading.security, &own);
+            request = request.of_files(files.map_err(|error| error.in_link(index)));
+        }
+        requests.push(request);
+    }
+    requests
 }
 
 /// Every file that the job reads: its links' sources, then its template.

@@ -2,6 +2,8 @@
 
 mod browse;
 mod fingerprint;
+mod inbox;
+mod inputs;
 mod links;
 mod picture;
 mod planner;
@@ -15,6 +17,7 @@ pub use crate::plan::*;
 pub use crate::progress::*;
 pub use crate::source::{FileFacts, Origin};
 pub use browse::{Page, Scope, browse};
+pub(crate) use links::requests;
 pub use picture::picture;
 pub use planner::{Planner, plan};
 pub use run::run;
@@ -39,6 +42,10 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// Publish nothing unless just these files are replaced and removed; see [`Plan::agreed`].
     pub agreed: Option<Agreed>,
+    /// How long a file of an inbox must have been still, if not for the usual two seconds.
+    pub settle: Option<std::time::Duration>,
+    /// Wait while another run has the job's inboxes, rather than fail.
+    pub waits_its_turn: bool,
 }
 
 impl Options {

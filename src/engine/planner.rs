@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::inputs::Inputs;
 use super::links::{self, Links};
 use super::reading::{Needs, Purpose, Recording};
 use super::router::{Observer, Router};
@@ -69,9 +70,11 @@ impl Planner {
     }
 
     fn plan_with(&mut self, job: &Job, options: &Options, estimates: &mut Estimates) -> Result<Plan> {
-        let (job, cancel) = (links::checked(job)?, &options.cancel);
-        let requests = links::requests(&job, cancel);
-        let inputs = links::inputs(&job, &requests)?;
+        let inputs = Inputs::find(links::checked(job)?, options, false)?;
+        if let Some(plan) = inputs.if_nothing_new()? {
+            return Ok(plan);
+        }
+        let (job, requests, cancel) = (Arc::clone(&inputs.job), inputs.requests.clone(), &options.cancel);
         let descriptions: Vec<String> =
             (0..job.links.len()).map(|link| description(&requests, link)).collect::<Result<_>>()?;
         let purpose = Purpose { refresh: options.refresh, ..Purpose::default() };
@@ -82,7 +85,8 @@ impl Planner {
             origins: self.origins.clone(),
             ..Needs::new(purpose, needs_rows)
         };
-        let mut output = output::open(&job, options.begin(&inputs), &needs.spool, &needs.origins, None)?;
+        let mut output =
+            output::open(&job, options.begin(&inputs.files), &needs.spool, &needs.origins, None)?;
         let recorded = descriptions.iter().map(|description| self.recall(description)).collect();
         let streams = Links::new(requests, &needs, recorded).all()?;
         let mut router = Router::new(&job, streams, &mut *output, cancel)?;
@@ -97,9 +101,9 @@ impl Planner {
             recordings.truncate(job.links.len() + SPARE_RECORDINGS);
         }
         cancel.check()?;
-        store::check_unchanged(&inputs)?;
+        store::check_unchanged(&inputs.files)?;
         routed?;
-        router.publish()
+        router.publish(&inputs)
     }
 
     fn recall(&mut self, description: &str) -> Option<Arc<Recording>> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::inputs::Inputs;
 use super::reading::{LinkStats, Stream};
 use super::schedule::Schedule;
 use super::{LinkTotals, Plan};
@@ -176,7 +177,7 @@ impl<'a> Router<'a> {
             plan.warnings.extend(stream.stats.warnings.iter().cloned());
             plan.rejects.extend(stream.stats.rejects.iter().cloned());
         }
-        if exact && self.wave == 0 {
+        if exact && self.wave == 0 && self.job.links.iter().any(|link| link.is_written()) {
             let appends = self.job.output.if_exists == IfExists::Append;
             let result = if appends { "no row is added" } else { "the output holds only headers" };
             plan.warnings.push(Warning::new(Code::NoRecords, format!("there are no records, so {result}")));
@@ -186,8 +187,9 @@ impl<'a> Router<'a> {
     }
 
     /// Publishes what was routed, or for a plan finds what that would do.
-    pub fn publish(&mut self) -> Result<Plan> {
+    pub fn publish(&mut self, inputs: &Inputs) -> Result<Plan> {
         let mut plan = self.plan(true);
+        inputs.describe(&mut plan)?;
         self.output.publish(&mut plan, &|out, with_header| {
             if with_header {
                 out.write_all(LinkStats::REJECTS_HEADER.as_bytes())?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::inputs::Inputs;
 use super::links::{self, Links};
 use super::reading::{LinkStats, Needs, Purpose};
 use super::router::{Observer, Router};
@@ -9,7 +10,6 @@ use super::{EventKind, Options, Plan, Progress, Stage, fingerprint};
 use crate::diagnostic::{Cause, Error, Result};
 use crate::job::{IfExists, Job, Resolved, SourceKind};
 use crate::output;
-use crate::source::Request;
 
 use crate::store::{self, Begin, Entry};
 use crate::text::counted;
@@ -36,32 +36,37 @@ pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
 }
 
 fn run_on_sources(job: &Arc<Resolved>, options: &Options, progress: &Progress) -> Result<Plan> {
-    let requests = links::requests(job, &options.cancel);
-    let inputs = links::inputs(job, &requests)?;
-    write_and_publish(job, &requests, &inputs, options, progress).map_err(|error| {
+    // A run that died has loaded all of its inboxes' files or none, so there is nothing to go on from.
+    let options = &Options { resume: options.resume && !job.has_inbox(), ..options.clone() };
+    let inputs = Inputs::find(Arc::clone(job), options, true)?;
+    if let Some(plan) = inputs.if_nothing_new()? {
+        return Ok(plan);
+    }
+    let mut plan = write_and_publish(&inputs, options, progress).map_err(|error| {
         // A source that is rewritten under its reader looks damaged in all sorts of ways.
         let is_of_reading =
             error.cause != Cause::Cancelled && (error.link.is_some() || error.place.file.is_some());
-        if is_of_reading && let Err(changed) = store::check_unchanged(&inputs) { changed } else { error }
-    })
+        if is_of_reading && let Err(changed) = store::check_unchanged(&inputs.files) {
+            changed
+        } else {
+            error
+        }
+    })?;
+    inputs.archive(&mut plan);
+    Ok(plan)
 }
 
-fn write_and_publish(
-    job: &Arc<Resolved>,
-    requests: &[Request],
-    inputs: &[Entry],
-    options: &Options,
-    progress: &Progress,
-) -> Result<Plan> {
+fn write_and_publish(inputs: &Inputs, options: &Options, progress: &Progress) -> Result<Plan> {
+    let Inputs { job, requests, files, .. } = inputs;
     if options.shard.is_some() {
-        check_shardable(job, inputs)?;
+        check_shardable(job, files)?;
     }
     let purpose = Purpose { refresh: options.refresh, resume: options.resume, ..Purpose::default() };
     let needs = Needs::new(purpose, true);
     let streams = Links::new(requests.to_vec(), &needs, Vec::new()).all()?;
     let readings: Vec<Option<u64>> = streams.iter().map(|stream| stream.opened.reading).collect();
-    let (fingerprint, receipt) = fingerprint::of(job, requests, inputs, &readings)?;
-    let begin = Begin { fingerprint, receipt, ..options.begin(inputs) };
+    let (fingerprint, receipt) = fingerprint::of(job, requests, files, &readings)?;
+    let begin = Begin { fingerprint, receipt, ..options.begin(files) };
     let mut output = output::open(job, begin, &needs.spool, &needs.origins, Some(progress))?;
     if output.has_rows_already() {
         return Ok(Plan::already_added());
@@ -80,7 +85,7 @@ fn write_and_publish(
         return Err(output.abandon(error));
     }
     progress.update(|snapshot| snapshot.stage = Stage::Publishing);
-    router.publish()
+    router.publish(inputs)
 }
 
 /// Keeps a run's progress up to date with its links.

@@ -21,6 +21,12 @@ impl Schedule {
     /// Links that go in step are read ahead to their ends here, since only all of a link's keys can
     /// tell whether it lacks one.
     pub fn new(job: &Resolved, streams: &mut [Stream]) -> Result<Schedule> {
+        // An idle link brings no waves, but may have files to reject.
+        for (link, stream) in job.links.iter().zip(&mut *streams) {
+            if link.is_idle {
+                stream.has_wave()?;
+            }
+        }
         let mut groups: IndexMap<String, Vec<usize>> = IndexMap::new();
         let mut schedule = Schedule { alone: Vec::new(), in_step: Vec::new() };
         for (index, link) in

@@ -46,7 +46,7 @@ const PRUNE: &str = "
 /// This user's run records.
 pub struct History {
     connection: Connection,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 impl History {
@@ -157,7 +157,7 @@ impl History {
         if record.outcome != Outcome::Running {
             return Ok(record);
         } else if live.is_alive() {
-            live.snapshot().inspect(|snapshot| record.update(snapshot));
+            live.shown().inspect(|snapshot| record.update(snapshot));
             return Ok(record);
         }
         let details = self.details(&record).unwrap_or_default();
@@ -181,7 +181,7 @@ impl History {
         })?;
         details.job.file = record.file.clone().into();
         if record.outcome == Outcome::Running {
-            details.snapshot = self.live(record.id).snapshot().unwrap_or(details.snapshot);
+            details.snapshot = self.live(record.id).shown().unwrap_or(details.snapshot);
         }
         Ok(details)
     }

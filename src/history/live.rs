@@ -7,13 +7,14 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::engine::Snapshot;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub struct Live(PathBuf);
 
 impl Live {
-    pub fn of(folder: &Path, id: i64) -> Live {
-        Live(folder.join(id.to_string()))
+    pub fn of(folder: &Path, name: impl ToString) -> Live {
+        Live(folder.join(name.to_string()))
     }
 
     fn file(&self, extension: &str) -> PathBuf {
@@ -32,12 +33,12 @@ impl Live {
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    pub fn show(&self, snapshot: &Snapshot) -> io::Result<()> {
-        fs::write(self.file("next"), serde_json::to_vec(snapshot)?)?;
+    pub fn show(&self, state: &impl Serialize) -> io::Result<()> {
+        fs::write(self.file("next"), serde_json::to_vec(state)?)?;
         fs::rename(self.file("next"), self.file("json"))
     }
 
-    pub fn snapshot(&self) -> Option<Snapshot> {
+    pub fn shown<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_slice(&fs::read(self.file("json")).ok()?).ok()
     }
 

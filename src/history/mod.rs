@@ -1,13 +1,17 @@
 //! The record of every run: written as it goes, and read by `monitor` and `verify`.
 
+mod alerts;
 mod database;
 mod live;
 mod record;
 mod verify;
+mod watchers;
 
+pub use alerts::{Alert, Trouble};
 pub use database::History;
 pub use record::{Details, Outcome, Record};
 pub use verify::{FileState, Verification};
+pub use watchers::Watched;
 
 use std::fs::File;
 use std::path::Path;
@@ -38,6 +42,9 @@ pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
         drop(running);
         (result, recorder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
+    if let (Ok(plan), Ok(recorder)) = (&mut result, &recorder) {
+        plan.run = Some(recorder.record.id);
+    }
     let kept = recorder.and_then(|recorder| recorder.finish(progress, &result));
     if let (Ok(plan), Err(error)) = (&mut result, kept) {
         plan.warnings.push(Warning::new(Code::NotRecorded, format!("this run is not recorded: {error}")));

@@ -11,6 +11,9 @@ use crate::route::placement::WaveCounts;
 /// The version of records, and of the database that holds them.
 pub(super) const VERSION: u32 = 1;
 
+/// How many of the files that a run left out its record keeps.
+const LEFT_OUT_KEPT: usize = 200;
+
 /// A run in brief.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -151,6 +154,8 @@ impl Record {
                 let mut plan = plan.clone();
                 let sheets = plan.files.iter_mut().flat_map(|file| &mut file.sheets);
                 sheets.for_each(|sheet| sheet.waves = WaveCounts::default());
+                // An inbox without an archive has every file of its past to leave out.
+                plan.left_out.drain(..plan.left_out.len().saturating_sub(LEFT_OUT_KEPT));
                 details.snapshot.links.clone_from(&plan.links);
                 (self.outcome, self.warning_count) = (Outcome::Done, plan.warnings.len() as u64);
                 details.plan = Some(plan);

@@ -11,7 +11,29 @@ use crate::diagnostic::{Error, Result};
 use crate::table::Kind;
 use crate::text::quoted;
 
+/// A length of time as users write it: `90s`, `12h`, `1d 6h`.
+pub fn duration(text: &str) -> Option<std::time::Duration> {
+    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok()?;
+    span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+}
+
+/// The seconds in the value of `key`.
+fn seconds(key: &str, value: Option<&str>) -> Result<Option<u64>> {
+    let Some(text) = value else { return Ok(None) };
+    match duration(text) {
+        Some(duration) => Ok(Some(duration.as_secs())),
+        None => Err(Error::invalid(format!("{key} cannot be {}", quoted(text)))
+            .hint("give a time with its unit, such as \"90s\", \"30m\", \"12h\" or \"7d\"")
+            .key(key)),
+    }
+}
+
 impl Job {
+    /// The most seconds that should pass between its successful runs.
+    pub fn expected_seconds(&self) -> Result<Option<u64>> {
+        seconds("expect_every", self.expect_every.as_deref())
+    }
+
     /// The folder that the job's paths are relative to.
     pub fn folder(&self) -> &Path {
         self.file.parent().unwrap_or(Path::new(""))
@@ -253,17 +275,7 @@ impl Link {
 
     /// How long its saved work area may be used.
     pub fn max_age_seconds(&self) -> Result<Option<u64>> {
-        let seconds = |age: &String| {
-            let span = age.trim().to_lowercase().parse::<jiff::Span>().ok();
-            let duration =
-                span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
-            duration.and_then(|duration| u64::try_from(duration.as_secs()).ok()).ok_or_else(|| {
-                Error::invalid(format!("max_age cannot be {}", quoted(age)))
-                    .hint("give a time with its unit, such as \"90s\", \"30m\", \"12h\" or \"7d\"")
-                    .key("max_age")
-            })
-        };
-        self.max_age.as_ref().map(seconds).transpose()
+        seconds("max_age", self.max_age.as_deref())
     }
 
     /// The links that it looks values up in, each with its index among `names`.

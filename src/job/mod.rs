@@ -26,7 +26,7 @@ pub use document::Document;
 pub use invalid::{Invalid, Located};
 pub use keys::{Choice, Key, Shape, all_keys, json_schema, key, keys};
 pub use load::{absolute, load, parse, read_text};
-pub use meaning::{ColumnPick, STEP_MEMORY, expand};
+pub use meaning::{ColumnPick, STEP_MEMORY, duration, expand};
 pub use model::*;
 pub use options::*;
 pub use report::{Chart, Colour, Highlight, Print, Report};

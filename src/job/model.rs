@@ -16,6 +16,8 @@ use super::take::LabelSide;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Job {
+    /// How often the job should succeed, such as `1d`. `monitor --check` reports it when it is late.
+    pub expect_every: Option<String>,
     /// Named values: `{name}` in paths and sheet names, `:name` in queries.
     pub params: IndexMap<String, Scalar>,
     /// Where the rows go.
@@ -230,6 +232,10 @@ pub struct Link {
     pub key: Option<String>,
     /// Write all of this link's rows into every workbook, as a reference sheet.
     pub repeat: bool,
+    /// Leave out files whose content this job has already loaded, under any name.
+    pub once: bool,
+    /// The folder that each file is moved to once its rows are published.
+    pub archive: Option<String>,
     /// Whether to save the parsed rows for later plans and runs.
     pub work_area: WorkArea,
     /// How long a saved work area may be used, such as `12h`. A query needs it.

@@ -76,6 +76,21 @@ pub struct ResolvedLink {
     pub work_area: WorkArea,
     /// The seconds for which they may be used.
     pub max_age: Option<u64>,
+    /// How its files are taken, if its source is an inbox.
+    pub inbox: Option<Inbox>,
+    /// Whether it has nothing to write in this run, because its inbox has no new rows.
+    pub is_idle: bool,
+}
+
+/// A source whose files are each loaded once.
+#[derive(Clone, Debug, Serialize)]
+pub struct Inbox {
+    /// Whether files are known by their content, and not only by their delivery.
+    pub once: bool,
+    /// The folder that loaded files are moved to.
+    pub archive: Option<String>,
+    /// That folder with its `{params}`.
+    pub typed_archive: Option<String>,
 }
 
 /// What a source is.
@@ -207,6 +222,10 @@ impl Job {
         for index in needed {
             resolved.links[index].shaping.is_needed = true;
         }
+        if resolved.has_inbox() {
+            // A file counts as loaded in one step with all of its rows.
+            resolved.output.publish = Publish::All;
+        }
         resolved
     }
 
@@ -253,6 +272,12 @@ impl Job {
             max_rejects: link.max_rejects,
             work_area: link.work_area,
             max_age: link.max_age_seconds().unwrap_or(Some(0)),
+            inbox: (link.once || link.archive.is_some()).then(|| Inbox {
+                once: link.once,
+                archive: link.archive.as_ref().map(|folder| self.expand(folder)),
+                typed_archive: link.archive.clone(),
+            }),
+            is_idle: false,
         }
     }
 
@@ -374,6 +399,11 @@ impl Resolved {
     /// The folder that the job's paths are relative to.
     pub fn folder(&self) -> &Path {
         self.file.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Whether a link's source is an inbox.
+    pub fn has_inbox(&self) -> bool {
+        self.links.iter().any(|link| link.inbox.is_some())
     }
 
     /// What the job's saved state is filed under: a digest of its path and its params.

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::keys::{Key, key};
 use super::{ColumnPick, Document, Job, secret};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::text::{did_you_mean, quoted};
 
 /// The keys whose values are paths.
-const PATHS: [&str; 4] = ["output.path", "output.template", "output.rejects", "link.source"];
+const PATHS: [&str; 5] = ["output.path", "output.template", "output.rejects", "link.source", "link.archive"];
 
 impl Document {
     /// Applies `--set` values to the job at `file`, and returns each with the path of the key it sets.
@@ -23,6 +23,12 @@ impl Document {
         params.into_iter().chain(others).map(apply).collect()
     }
 
+    /// Applies one of `sets` if it can. Says whether the job has the param, the link or the column that it names.
+    pub fn offer(&mut self, set: &str, sets: &[String], file: &Path) -> bool {
+        let applied = self.apply_one(set, file, &format!("{self}{sets:?}"));
+        !applied.is_err_and(|error| error.kind == ErrorKind::NotInJob)
+    }
+
     fn apply_one(&mut self, set: &str, file: &Path, mentions: &str) -> Result<String> {
         let (name, text) = set.split_once('=').ok_or_else(|| {
             Error::invalid("there is no value").hint("write KEY=VALUE, such as output.max_records=500")
@@ -33,13 +39,15 @@ impl Document {
             let used = mentions.contains(&format!("{{{param}}}")) || mentions.contains(&format!(":{param}"));
             if !used && !job.params.contains_key(param) {
                 let known: Vec<_> = job.params.keys().collect();
-                return Err(Error::invalid("the job has no such param").hint(did_you_mean(param, &known)));
+                let error = Error::invalid("the job has no such param").of_kind(ErrorKind::NotInJob);
+                return Err(error.hint(did_you_mean(param, &known)));
             }
         }
         self.set(&path, text)?;
         if text.is_empty() || !key(&path).is_some_and(Key::is_path) {
             return Ok(path);
         }
+        let link = link.filter(|_| path.ends_with(".source"));
         let typed = match link {
             Some(link) => self.job(file).0.links[link].source.to_vec(),
             None => vec![text.to_owned()],
@@ -104,7 +112,9 @@ fn entry<'a>(path: &'a str, names: &[String], what: &str) -> Result<(usize, &'a 
     let (first, rest) = path.split_once('.').unwrap_or((path, ""));
     let position = first.parse::<usize>().ok().filter(|position| (1..=names.len()).contains(position));
     by_name.or(position.map(|position| (position - 1, rest))).ok_or_else(|| {
-        Error::invalid(format!("the job has no {what} {}", quoted(first))).hint(did_you_mean(first, names))
+        Error::invalid(format!("the job has no {what} {}", quoted(first)))
+            .hint(did_you_mean(first, names))
+            .of_kind(ErrorKind::NotInJob)
     })
 }
 

@@ -22,6 +22,7 @@ pub use limits::{Learnt, limits};
 pub use template::entry as template_entry;
 pub use xlsx::{Painter, Picture, ShownCell};
 
+use std::any::Any;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,12 +31,14 @@ use self::shell::{Encoded, Encoder, Filled, Piece, Shell, with_labels, write_fai
 use self::template::Epoch;
 use crate::diagnostic::{Error, Result};
 use crate::job::{OutputFormat, Resolved};
+use crate::parallel::Cancel;
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::route::Route;
+use crate::route::naming::Series;
 use crate::spill::Spool;
 use crate::step::Origins;
-use crate::store::Begin;
+use crate::store::{Begin, Destination, Load};
 use crate::table::{Batch, Column, Rows};
 
 /// Takes a job's rows. The methods are called in the order they have here, and those from `begin_wave`
@@ -98,6 +101,21 @@ pub fn open(
         OutputFormat::Database => database::open(job, begin, spool, origins, progress),
         _ => files::open(job, begin, spool, progress),
     }
+}
+
+/// The files of a job's inboxes that its output has been given.
+pub struct Loaded {
+    /// Those files.
+    pub loads: Vec<Load>,
+    /// For a run, what keeps other runs of the job from loading any until this is dropped.
+    pub _lock: Option<Box<dyn Any>>,
+}
+
+/// What a job's output has been given. With a `Cancel` it is for a run, and takes the lock.
+pub fn loaded(job: &Resolved, run: Option<&Cancel>) -> Result<Loaded> {
+    let destination = Destination::new(job, Series::new(job)?.root())?;
+    let lock = run.map(|cancel| destination.lock_inboxes(cancel)).transpose()?;
+    Ok(Loaded { loads: destination.loads(run)?, _lock: lock.map(|lock| Box::new(lock) as _) })
 }
 
 /// What a link writes.

@@ -29,12 +29,24 @@ impl serde_json::ser::Formatter for Inert {
     }
 }
 
+/// The plan of the job called `job`.
+pub fn plan_line(out: &mut dyn Write, job: &str, plan: &Plan) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Named<'a> {
+        job: &'a str,
+        #[serde(flatten)]
+        plan: &'a Plan,
+    }
+    json_line(out, &Named { job, plan })
+}
+
 /// The last event of a run that succeeded. Its `files` are the plan's to the letter, so that scripts
 /// can compare the two; what only a run knows is under `written`.
-pub fn done_event(out: &mut dyn Write, mut plan: Plan, elapsed: Duration) -> io::Result<()> {
+pub fn done_event(out: &mut dyn Write, job: &str, mut plan: Plan, elapsed: Duration) -> io::Result<()> {
     #[derive(Serialize)]
-    struct Done {
+    struct Done<'a> {
         event: &'static str,
+        job: &'a str,
         seconds: f64,
         #[serde(flatten)]
         plan: Plan,
@@ -44,7 +56,7 @@ pub fn done_event(out: &mut dyn Write, mut plan: Plan, elapsed: Duration) -> io:
         Some(json!({ "path": file.path, "bytes": file.bytes.take()?, "hash": file.hash.take() }))
     });
     let written = written.collect();
-    json_line(out, &Done { event: "done", seconds: elapsed.as_millis() as f64 / 1000.0, plan, written })
+    json_line(out, &Done { event: "done", job, seconds: elapsed.as_millis() as f64 / 1000.0, plan, written })
 }
 
 /// The last event of a run that did not.

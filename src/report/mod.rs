@@ -8,8 +8,8 @@ mod table;
 mod watch;
 
 pub use inspection::inspection;
-pub use json::{done_event, failed_event, json_line};
-pub use runs::{run_details, run_table, verification};
+pub use json::{done_event, failed_event, json_line, plan_line};
+pub use runs::{run_details, run_table, standing, verification};
 pub use summary::{summary, warn};
 pub use table::plan_table;
 pub use watch::{Style, watching};
@@ -20,7 +20,7 @@ use std::path::Path;
 use anstyle::AnsiColor;
 
 use crate::diagnostic::Error;
-use crate::engine::Plan;
+use crate::engine::{Plan, WhyLeftOut};
 use crate::text::printable;
 
 /// Whether standard error takes colour.
@@ -50,6 +50,17 @@ pub fn seen_from(mut plan: Plan, folder: &Path) -> Plan {
     let files = plan.files.iter_mut().map(|file| &mut file.path);
     for path in files.chain(&mut plan.replaced).chain(&mut plan.removed).chain(&mut plan.rejects_file) {
         respell(path, folder);
+    }
+    for input in &mut plan.inputs {
+        [&mut input.path].into_iter().chain(&mut input.archived).for_each(|path| respell(path, folder));
+    }
+    for file in &mut plan.left_out {
+        [&mut file.path].into_iter().chain(&mut file.archived).for_each(|path| respell(path, folder));
+        if let WhyLeftOut::Loaded { loaded_as: path, .. } | WhyLeftOut::Duplicate { of: path } =
+            &mut file.reason
+        {
+            respell(path, folder);
+        }
     }
     plan
 }

@@ -2,13 +2,24 @@
 
 use std::io::{self, Write};
 
-use super::summary::{link_lines, table_lines};
+use super::summary::{left_out_lines, link_lines, table_lines};
 use super::table::Grid;
-use crate::history::{Details, FileState, Outcome, Record, Verification};
+use crate::history::{Alert, Details, FileState, Outcome, Record, Verification, Watched};
 use crate::text::{counted, file_size, grouped, printable, time_span};
 
 /// With more files than this, intact ones are only counted.
 const FILES_LISTED: usize = 20;
+
+/// Writes a line for each job that needs attention, and for each that is watched.
+pub fn standing(out: &mut dyn Write, alerts: &[Alert], watched: &[Watched]) -> io::Result<()> {
+    for alert in alerts {
+        writeln!(out, "{}", printable(&format!("{} {}", alert.file, alert.message)))?;
+    }
+    for job in watched {
+        writeln!(out, "{} is being watched by process {}", printable(&job.file), job.pid)?;
+    }
+    Ok(())
+}
 
 /// Writes a line for each run.
 pub fn run_table(out: &mut dyn Write, runs: &[Record]) -> io::Result<()> {
@@ -34,6 +45,11 @@ pub fn run_details(out: &mut dyn Write, run: &Record, details: &Details) -> io::
     let mut lines = vec![format!("job file: {}", run.file)];
     lines.extend(run.error.iter().filter_map(|error| Some(format!("help: {}", error.hint.as_ref()?))));
     if let Some(plan) = &details.plan {
+        for input in &plan.inputs {
+            let hash = input.hash.as_ref().map_or(String::new(), |hash| format!("; hash {hash}"));
+            lines.push(format!("read {}: {}{hash}", input.path, input.facts()));
+        }
+        lines.extend(left_out_lines(plan));
         lines.extend(link_lines(&plan.links, "written"));
         lines.extend(table_lines(plan));
         lines.extend(plan.files.iter().filter_map(|file| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstyle::AnsiColor;
 
 use super::{labelled, say};
-use crate::engine::{LinkTotals, Plan};
+use crate::engine::{Input, LinkTotals, Plan};
 use crate::text::{counted, file_size, grouped, printable};
 
 /// The most files, and rejects, that are named one by one.
@@ -46,12 +46,44 @@ pub(super) fn table_lines(plan: &Plan) -> impl Iterator<Item = String> {
     plan.tables.iter().map(|table| format!("{}: {}", table.name, table.effect()))
 }
 
+/// The files of inboxes that are not read, and why.
+pub(super) fn left_out_lines(plan: &Plan) -> Vec<String> {
+    shortened(plan.left_out.iter().map(|file| format!("left out {}: {}", file.path, file.facts())).collect())
+}
+
+/// The first of these lines, and how many more there are.
+fn shortened(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > FILES_LISTED {
+        let more = lines.len() - FILES_LISTED;
+        lines.truncate(FILES_LISTED);
+        lines.push(format!("and {} more", grouped(more as u64)));
+    }
+    lines
+}
+
+/// The files of inboxes: those that are new, which a plan or a run `takes`, and those that are left out.
+pub(super) fn inbox_lines(plan: &Plan, takes: &str) -> Vec<String> {
+    let new = plan.inputs.iter().filter(|input| input.from_inbox);
+    let line = |input: &Input| format!("{takes} {}: {}", input.path, input.facts());
+    [shortened(new.map(line).collect()), left_out_lines(plan)].concat()
+}
+
+/// Writes that no inbox has a new file.
+pub(super) fn nothing_new(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+    writeln!(out, "No new file is in the inbox, so nothing is written")?;
+    left_out_lines(plan).iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))
+}
+
 /// Writes what a run wrote.
 pub fn summary(out: &mut dyn Write, plan: &Plan, elapsed: Duration) -> io::Result<()> {
+    if plan.has_nothing_new() {
+        return nothing_new(out, plan);
+    }
     if !plan.tables.is_empty() {
         let (rows, tables) = (counted(plan.records(), "row"), counted(plan.tables.len() as u64, "table"));
         writeln!(out, "Loaded {rows} into {tables} in {:.2} s", elapsed.as_secs_f64())?;
-        let mut lines = table_lines(plan).chain(link_lines(&plan.links, "written"));
+        let mut lines =
+            table_lines(plan).chain(inbox_lines(plan, "took")).chain(link_lines(&plan.links, "written"));
         return lines.try_for_each(|line| writeln!(out, "  {}", printable(&line)));
     }
     let written: Vec<_> = plan.files.iter().filter_map(|file| Some((file, file.bytes?))).collect();
@@ -59,17 +91,15 @@ pub fn summary(out: &mut dyn Write, plan: &Plan, elapsed: Duration) -> io::Resul
         written.iter().fold((0, 0), |sum, (file, bytes)| (sum.0 + file.records(), sum.1 + bytes));
     let (rows, files) = (counted(records, "row"), counted(written.len() as u64, "file"));
     writeln!(out, "Wrote {rows} to {files} ({}) in {:.2} s", file_size(bytes), elapsed.as_secs_f64())?;
-    let listed = written.iter().take(FILES_LISTED);
-    let listed = listed.map(|(file, bytes)| {
+    let listed = written.iter().map(|(file, bytes)| {
         format!("{}  {}, {}", file.path, counted(file.records(), "row"), file_size(*bytes))
     });
-    let more = written
-        .len()
-        .checked_sub(FILES_LISTED)
-        .filter(|&more| more > 0)
-        .map(|more| format!("and {} more", grouped(more as u64)));
     let removed = plan.removed.iter().map(|path| format!("removed {path}, which an earlier run left"));
-    let mut lines = listed.chain(more).chain(removed).chain(link_lines(&plan.links, "written"));
+    let mut lines = shortened(listed.collect())
+        .into_iter()
+        .chain(removed)
+        .chain(inbox_lines(plan, "took"))
+        .chain(link_lines(&plan.links, "written"));
     lines.try_for_each(|line| writeln!(out, "  {}", printable(&line)))
 }
 

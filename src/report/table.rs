@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use unicode_width::UnicodeWidthStr;
 
-use super::summary::link_lines;
+use super::summary::{inbox_lines, link_lines, nothing_new};
 use crate::engine::{Plan, PlanFile, PlanSheet};
 use crate::text::{counted, file_size, grouped, printable, quoted};
 
@@ -115,13 +115,17 @@ fn database_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     }
     let figures = [(plan.tables.len() as u64, "table"), (plan.waves, "wave"), (plan.records(), "row")];
     writeln!(out, "{}; nothing was written", figures.map(|(number, noun)| counted(number, noun)).join(", "))?;
-    link_lines(&plan.links, "to write").try_for_each(|line| writeln!(out, "  {}", printable(&line)))
+    let mut lines = link_lines(&plan.links, "to write").chain(inbox_lines(plan, "takes"));
+    lines.try_for_each(|line| writeln!(out, "  {}", printable(&line)))
 }
 
 /// Writes the table, the totals, and what a run would rename, replace or remove.
 pub fn plan_table(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     if !plan.tables.is_empty() {
         return database_plan(out, plan);
+    }
+    if plan.has_nothing_new() {
+        return nothing_new(out, plan);
     }
     let sheets: IndexSet<&str> =
         plan.files.iter().flat_map(|file| &file.sheets).map(|sheet| sheet.name.as_str()).collect();
@@ -143,6 +147,10 @@ pub fn plan_table(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
         .iter()
         .map(|path| format!("{} {path}", if appends { "appends to" } else { "replaces" }));
     let removed = plan.removed.iter().map(|path| format!("removes {path}, which an earlier run left"));
-    let mut lines = link_lines(&plan.links, "to write").chain(renamed).chain(replaced).chain(removed);
+    let mut lines = link_lines(&plan.links, "to write")
+        .chain(inbox_lines(plan, "takes"))
+        .chain(renamed)
+        .chain(replaced)
+        .chain(removed);
     lines.try_for_each(|line| writeln!(out, "  {}", printable(&line)))
 }

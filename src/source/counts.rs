@@ -1,5 +1,4 @@
 //! How many rows each of a link's files has given.
-#![allow(dead_code, reason = "the engine is about to use this")]
 
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -1,5 +1,4 @@
 //! The source of an inbox whose new files have no columns between them: each is empty, or rejected whole.
-#![allow(dead_code, reason = "the engine is about to use this")]
 
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};

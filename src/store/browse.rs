@@ -50,12 +50,7 @@ pub fn test_connection(folder: &str, security: &Security, write: bool) -> Result
     if !write {
         return Ok(format!("connected; {folder} holds {holds}"));
     }
-    let mut nearest = Location::new(folder, Path::new(""), security)?;
-    while nearest.attempt("read", |store, path| store.lacks_folder(path))?
-        && nearest.parent().path != nearest.path
-    {
-        nearest = nearest.parent();
-    }
+    let nearest = Location::new(folder, Path::new(""), security)?.nearest_existing()?;
     let trial =
         nearest.join(&format!("{STAGING_PREFIX}test-{}", digest(&jiff::Timestamp::now().to_string())));
     nearest.attempt("write to", |store, _| {

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, Write};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::backend::{Sort, Stat, Written};
+use super::backend::{Sort, Stat, Tally, Written};
 use super::location::Location;
 use crate::diagnostic::{Error, Result};
 
@@ -74,6 +74,11 @@ impl Entry {
         Ok(self.usage.content.get_or_init(|| content).clone())
     }
 
+    /// Its hash, if it has been read to its end.
+    pub fn known_hash(&self) -> Option<String> {
+        self.usage.content.get().map(|content| content.hash.clone())
+    }
+
     /// Whether it is on another machine.
     pub fn is_remote(&self) -> bool {
         self.path.contains("://")
@@ -88,7 +93,8 @@ impl Entry {
     pub fn open(&self) -> Result<Box<dyn Read + Send>> {
         let in_use = self.start_reading()?;
         let bytes = self.location.attempt("read", |store, path| store.read(path))?;
-        Ok(Box::new(Reader { bytes, _in_use: in_use }))
+        let tally = (self.usage.content.get().is_none() && !self.is_stream()).then(Tally::default);
+        Ok(Box::new(Reader { bytes, tally, left: self.size, in_use }))
     }
 
     /// Opens it as a local file, to seek in. A remote one is downloaded first.
@@ -98,7 +104,15 @@ impl Entry {
             // Nothing tells when the caller has done with the file.
             self.usage.readers.fetch_add(1, Ordering::SeqCst);
         }
-        self.location.attempt("read", |store, path| store.file(path))
+        self.location.attempt("read", |store, path| {
+            let mut file = store.file(path)?;
+            // Hashing the copy spares a second download.
+            if self.is_remote() && self.usage.content.get().is_none() {
+                let _ = self.usage.content.set(Written::of(&file)?);
+                file.rewind()?;
+            }
+            Ok(file)
+        })
     }
 
     fn start_reading(&self) -> Result<InUse> {
@@ -115,7 +129,7 @@ impl Entry {
     }
 
     /// Whether its store says of it what it said when it was found.
-    pub(super) fn looks_unchanged(&self) -> Result<bool> {
+    pub fn looks_unchanged(&self) -> Result<bool> {
         let is_same = |now: Stat| match self.stat.version {
             Some(_) => now.version == self.stat.version,
             None => now.size == self.size && now.modified == self.modified,
@@ -171,14 +185,28 @@ impl Drop for InUse {
     }
 }
 
+/// Reads a file, and hashes it on the way.
 struct Reader {
     bytes: Box<dyn Read + Send>,
-    _in_use: InUse,
+    /// `None` if no hash is wanted.
+    tally: Option<Tally>,
+    /// The bytes that are still to come.
+    left: u64,
+    in_use: InUse,
 }
 
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.bytes.read(buffer)
+        let count = self.bytes.read(buffer)?;
+        if let Some(tally) = &mut self.tally {
+            tally.write_all(&buffer[..count])?;
+            self.left = self.left.saturating_sub(count as u64);
+            if self.left == 0 {
+                let _ = self.in_use.0.content.set(tally.written());
+                self.tally = None;
+            }
+        }
+        Ok(count)
     }
 }
 

@@ -8,10 +8,10 @@ use super::STAGING_PREFIX;
 use super::backend::{Sort, Stat};
 use super::entry::Entry;
 use super::location::{Location, split_name};
-use super::own::OwnOutputs;
+use super::own::{Globs, OwnOutputs};
 use super::wildcard::{Wildcard, composed};
 use crate::diagnostic::{Error, Result};
-use crate::job::Security;
+use crate::job::{Resolved, Security};
 use crate::text::did_you_mean;
 
 const WILD: [char; 4] = ['*', '?', '[', '{'];
@@ -60,6 +60,56 @@ pub fn find(
         }
     }
     Ok(Found { entries, presumed_own, ..Found::default() })
+}
+
+/// The files in an inbox, as [`find`] gives them. There may be none, and none is in an archive of the job.
+pub fn find_in_inbox(patterns: &[String], security: &Security, own: &OwnOutputs) -> Result<Found> {
+    let (base, archives) = (own.job.folder(), archives(own.job, security)?);
+    let mut found = Found { is_inbox: true, ..Found::default() };
+    let mut seen = HashSet::new();
+    for pattern in patterns {
+        let (fixed, wild) = split_fixed(pattern);
+        let whole = Location::new(pattern, base, security)?;
+        let folder = if wild.is_empty() { whole.parent() } else { Location::new(fixed, base, security)? };
+        if archives.match_address(&folder.join("file").address()) {
+            let error = Error::invalid(format!("{pattern} is in the archive, which wildcards pass over"));
+            return Err(error
+                .hint("give the archive a folder of its own, such as one inside the inbox")
+                .key("archive"));
+        }
+        let literal = if pattern.contains(['*', '?']) { None } else { whole.stat()? };
+        let mut matches = match literal {
+            Some(stat) if stat.sort == Sort::Folder => return Err(not_a_file(pattern)),
+            Some(stat) => vec![Entry::new(whole, stat)],
+            None => matching(pattern, base, security)?,
+        };
+        // A share that is not mounted must not pass for an empty inbox.
+        if matches.is_empty() && folder.attempt("read", |store, path| store.lacks_folder(path))? {
+            let error = Error::failed(format!("the inbox {folder} does not exist"));
+            return Err(error.hint("check the path; in a job file it is relative to the job's folder"));
+        }
+        matches.retain(|file| !file.is_stream() && !archives.match_address(&file.path));
+        found.presumed_own.extend(own.take_from(&mut matches)?);
+        found.entries.extend(matches.into_iter().filter(|file| seen.insert(file.path.clone())));
+    }
+    Ok(found)
+}
+
+/// Matches all that is in the job's archives, under any params.
+fn archives(job: &Resolved, security: &Security) -> Result<Globs> {
+    let mut globs = Vec::new();
+    for inbox in job.links.iter().filter_map(|link| link.inbox.as_ref()) {
+        let (Some(folder), Some(typed)) = (&inbox.archive, &inbox.typed_archive) else { continue };
+        globs.push(format!("{}/**", globset::escape(folder.trim_end_matches(is_separator))));
+        // One that starts with a param could be anywhere, so only its present value counts.
+        if typed != folder && !typed.starts_with('{') {
+            let fixed = typed.trim_end_matches(is_separator).split('{');
+            let fixed =
+                fixed.map(|piece| globset::escape(piece.split_once('}').map_or(piece, |(_, rest)| rest)));
+            globs.push(format!("{}/**", fixed.collect::<Vec<_>>().join("*")));
+        }
+    }
+    Globs::new(&globs, job, security)
 }
 
 /// The files that match a pattern, in natural order.

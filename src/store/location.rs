@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use percent_encoding::percent_decode_str;
 
-use super::backend::{Stat, Store, Written};
+use super::backend::{Sort, Stat, Store, Written};
 use super::local::Local;
 use crate::diagnostic::{Cause, Error, Place, Result};
 use crate::job::Security;
@@ -120,6 +120,38 @@ impl Location {
 
     pub fn holds(&self, content: &Written) -> Result<bool> {
         self.attempt("read", |store, path| store.holds(path, content))
+    }
+
+    /// Makes this folder and those above it that are missing, and adds them to `made`, outer ones first.
+    pub fn make_way(&self, made: &mut Vec<Location>) -> Result<()> {
+        if self.attempt("write to", |store, path| store.lacks_folder(path))? {
+            let parent = self.parent();
+            if parent.path != self.path {
+                parent.make_way(made)?;
+            }
+            self.attempt("create", |store, path| store.make_folder(path))?;
+            made.push(self.clone());
+        }
+        Ok(())
+    }
+
+    /// The nearest of this folder and those above it that need not be made.
+    pub fn nearest_existing(&self) -> Result<Location> {
+        let mut folder = self.clone();
+        while folder.attempt("read", |store, path| store.lacks_folder(path))?
+            && folder.parent().path != folder.path
+        {
+            folder = folder.parent();
+        }
+        Ok(folder)
+    }
+
+    /// The file that keeps this folder from being made, if one has its name or that of a folder above it.
+    pub fn file_in_the_way(&self) -> Result<Option<Location>> {
+        let nearest = self.nearest_existing()?;
+        let is_file =
+            self.store.has_folders() && nearest.stat()?.is_some_and(|stat| stat.sort != Sort::Folder);
+        Ok(is_file.then_some(nearest))
     }
 
     pub fn remove(&self) -> Result<()> {

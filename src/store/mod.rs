@@ -5,6 +5,7 @@ mod browse;
 mod crash;
 mod entry;
 mod find;
+mod inbox;
 mod local;
 mod location;
 mod own;
@@ -17,9 +18,12 @@ mod wildcard;
 pub use backend::Written;
 pub use browse::{Listed, browse, folder_of, is_remote, test_connection};
 pub use entry::{Entry, check_unchanged};
-pub use find::{Found, find};
+pub use find::{Found, find, find_in_inbox};
+pub use inbox::{Archive, open_for_writing};
 pub use own::OwnOutputs;
-pub use publish::{Agreed, Begin, Destination, Impact, Load, Outputs, Receipt, Shard, Staged, Transaction};
+pub use publish::{
+    Agreed, Begin, Destination, Impact, InboxLock, Load, Outputs, Receipt, Shard, Staged, Transaction,
+};
 pub use state::{private_folder, state_folder};
 
 use std::io::{self, ErrorKind};

@@ -9,7 +9,7 @@ use super::location::Location;
 use super::publish::ever_written;
 use super::wildcard::Wildcard;
 use crate::diagnostic::Result;
-use crate::job::Resolved;
+use crate::job::{Resolved, Security};
 
 /// The names that a job's outputs can have, as globs.
 pub struct OwnOutputs<'a> {
@@ -22,20 +22,20 @@ pub struct OwnOutputs<'a> {
 }
 
 /// Globs, each as the address of its fixed folder and a matcher for the rest.
-struct Globs(Vec<(String, Option<Wildcard>)>);
+pub(super) struct Globs(Vec<(String, Option<Wildcard>)>);
 
 impl Globs {
-    fn new(globs: &[String], job: &Resolved) -> Result<Globs> {
+    pub fn new(globs: &[String], job: &Resolved, security: &Security) -> Result<Globs> {
         let compile = |glob: &String| {
             let (folder, rest) = split_fixed(glob);
-            let folder = Location::new(folder, job.folder(), &job.output.security).ok()?.address();
+            let folder = Location::new(folder, job.folder(), security).ok()?.address();
             let below = (!rest.is_empty()).then(|| Wildcard::new(rest)).transpose();
             Some(below.map(|below| (folder.trim_end_matches(is_separator).to_owned(), below)))
         };
         globs.iter().filter_map(compile).collect::<Result<_>>().map(Globs)
     }
 
-    fn match_address(&self, address: &str) -> bool {
+    pub fn match_address(&self, address: &str) -> bool {
         self.0.iter().any(|(folder, below)| match (address.strip_prefix(folder), below) {
             (Some(way), Some(below)) => way.strip_prefix(is_separator).is_some_and(|way| below.matches(way)),
             (way, _) => way == Some(""),
@@ -49,11 +49,12 @@ impl OwnOutputs<'_> {
     ///
     /// A possible name alone proves nothing: `sales-2024.csv` could be the 2,024th of `sales.csv`.
     pub(super) fn take_from(&self, matches: &mut Vec<Entry>) -> Result<Vec<String>> {
-        let possible = Globs::new(&self.possible, self.job)?;
+        let possible = Globs::new(&self.possible, self.job, &self.job.output.security)?;
         if !matches.iter().any(|entry| possible.match_address(&entry.path)) {
             return Ok(Vec::new());
         }
-        let (starts, written) = (Globs::new(&self.starts, self.job)?, ever_written(self.job));
+        let (starts, written) =
+            (Globs::new(&self.starts, self.job, &self.job.output.security)?, ever_written(self.job));
         let (mut own, mut presumed) = (HashSet::new(), Vec::new());
         for entry in matches.iter().filter(|entry| possible.match_address(&entry.path)) {
             let is_in_series = |before: &Location| {

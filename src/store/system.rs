@@ -29,6 +29,21 @@ mod native {
         (file.ctime_nsec() != 0).then(|| format!("{} {} {times:?}", file.ino(), file.len()))
     }
 
+    /// Says whether a file is open for writing. Linux shows that of the processes that this user may look at.
+    pub fn writers() -> impl Fn(&Path) -> bool {
+        let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+        let processes =
+            entries("/proc".into()).filter(|it| it.file_name().to_string_lossy().parse::<u32>().is_ok());
+        let mut open = std::collections::HashSet::new();
+        for descriptor in processes.flat_map(|process| entries(process.path().join("fd"))) {
+            // The link's own permissions are those that the file was opened with.
+            if descriptor.metadata().is_ok_and(|link| link.mode() & 0o200 != 0) {
+                open.extend(fs::read_link(descriptor.path()));
+            }
+        }
+        move |path| path.canonicalize().is_ok_and(|path| open.contains(&path))
+    }
+
     /// No program can keep a file from being replaced.
     pub fn is_held_open(_: &Path) -> bool {
         false
@@ -97,9 +112,20 @@ mod native {
         None
     }
 
+    const SHARING_VIOLATION: i32 = 32;
+
+    /// Says whether a file is open for writing: then it cannot be opened on the terms that nobody writes to it.
+    pub fn writers() -> impl Fn(&Path) -> bool {
+        const FILE_SHARE_READ: u32 = 1;
+        |path: &Path| {
+            let mut options = File::options();
+            std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, FILE_SHARE_READ);
+            options.read(true).open(path).is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
+        }
+    }
+
     /// Whether a program has it open, and lets no other write to it.
     pub fn is_held_open(path: &Path) -> bool {
-        const SHARING_VIOLATION: i32 = 32;
         File::options()
             .write(true)
             .open(path)

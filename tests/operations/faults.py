@@ -108,7 +108,7 @@ class Site:
         elif "each" not in self.scenario.output:
             if orderly:
                 assert left == self.old, f"exit {code} changed {set(left) ^ set(self.old) or 'a file'}"
-            elif visible != self.new:
+            elif visible != {name: content for name, content in self.new.items() if ".sheetwave-" not in name}:
                 assert set(self.old.values()) <= set(left.values()), "earlier output is lost"
         assert self.run("--resume") == 3, f"resuming failed: {self.said}"
         assert self.files() == self.new, f"resuming left {sorted(self.files())}, or other bytes"

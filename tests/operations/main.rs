@@ -6,6 +6,7 @@ mod fetching;
 mod records;
 mod resuming;
 mod screen;
+mod watching;
 mod work_areas;
 
 use std::collections::BTreeMap;

@@ -74,3 +74,16 @@ fn the_designer_shows_what_is_saved_and_can_read_it_again() {
     shows(designer.press(":").write("link.work_area").press("enter"), &["77", "Saved ", " kB"]);
     shows(designer.press("down enter"), &["88"]);
 }
+
+#[test]
+fn an_inbox_s_files_and_a_job_s_alert_are_shown() {
+    let link = "source = 'in/*.csv'\nonce = true\non_error = 'reject'";
+    let sandbox = sandbox("path = 'out.csv'\nif_exists = 'append'", link, 0);
+    sandbox.write("in/old.csv", table(2) + "7,x,too many\n");
+    sandbox.run(&["run", "job.toml"]).exits(3, &[]);
+    let mut designer = Headless::open(&sandbox.path(""), &sandbox.state(), &["job.toml".into()]).unwrap();
+    shows(designer.press("3 enter w space"), &["No new file", "in/old.csv: already loaded"]);
+    sandbox.write("in/new.csv", table(3));
+    shows(designer.press("f5"), &["1 new file: in/new.csv · 1 already loaded"]);
+    shows(designer.press("shift-m"), &["job rejected rows or files: 1", "1 new file: in/old.csv"]);
+}

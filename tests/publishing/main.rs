@@ -9,6 +9,7 @@ mod appending;
 mod changing;
 #[cfg(debug_assertions)]
 mod histories;
+mod inbox;
 mod replacing;
 mod site;
 

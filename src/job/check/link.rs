@@ -34,6 +34,7 @@ impl Rules<'_> {
         }
         self.destination(index);
         self.fetch(link, self.resolved.links[index].is_written());
+        self.inbox(index);
         if let Some(waves) = &link.waves {
             self.within("waves", |rules| rules.waves(waves));
         }

@@ -1,5 +1,6 @@
 //! The rules that a job must follow, as far as they can be told without opening anything.
 
+mod inbox;
 mod link;
 mod output;
 mod report;
@@ -23,6 +24,7 @@ pub fn check(job: &Job) -> Vec<Error> {
     };
     rules.params();
     rules.formulas();
+    rules.expect_every();
     rules.within("output", Rules::output);
     rules.require(
         !job.links.is_empty(),
@@ -109,6 +111,16 @@ impl Rules<'_> {
             let checked = Formula::parse(text).and_then(|formula| formula.check_params(&scope));
             self.report(&key, checked.map_err(Mistake::into_error));
         }
+    }
+
+    fn expect_every(&mut self) {
+        let seconds = self.report("expect_every", self.job.expected_seconds());
+        self.refuse(
+            seconds == Some(Some(0)),
+            "expect_every",
+            "expect_every cannot be 0",
+            "give a time such as \"1d\"",
+        );
     }
 
     fn workspace(&mut self) {

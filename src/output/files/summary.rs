@@ -84,6 +84,7 @@ impl Placement {
             removable: (!self.series.named().is_empty()).then(|| self.following.concat()),
             rejects: plan.rejects_file.clone(),
             success_marker: self.series.success_marker(plan.files.iter().any(|file| file.shard.is_some())),
+            loads: plan.loads.clone(),
             empty: plan.waves == 0,
         }
     }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::journal::Staging;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{self, Error, Result};
 use crate::parallel::Cancel;
 use crate::store::backend::{Lock, Sort};
 use crate::store::location::{Location, split_name};
@@ -38,9 +38,10 @@ pub fn hidden_name(path: &str) -> String {
 }
 
 impl Area {
-    /// Takes the lock, and recovers from every dead run that it finds.
-    pub fn enter(root: &Location, series: &str, member: &str, cancel: &Cancel) -> Result<Area> {
-        let shared = root.join(&hidden_name(series));
+    /// Takes the lock in the folder called `name`, and recovers from every dead run that it finds.
+    /// Messages call the output `series`.
+    pub fn enter(root: &Location, name: &str, series: &str, member: &str, cancel: &Cancel) -> Result<Area> {
+        let shared = root.join(name);
         let staging = Staging { root: root.clone(), folder: shared.join(member) };
         let needed = AtomicBool::new(true);
         let mut area = Area {
@@ -66,12 +67,19 @@ impl Area {
             std::thread::sleep(Duration::from_millis(u64::from(10 * attempt + std::process::id() % 23)));
         }
         Err(Error::failed(format!("another run is writing {series}"))
-            .hint("wait for it to end, or write somewhere else"))
+            .hint("wait for it to end, or write somewhere else")
+            .of_kind(diagnostic::ErrorKind::Busy))
+    }
+
+    /// Whether a run in the area at `folder` has a journal that changes the file `way`.
+    pub fn is_publishing(folder: &Location, way: &str) -> Result<bool> {
+        let staging = Staging { root: folder.parent(), folder: folder.join("run") };
+        staging.is_changing(way)
     }
 
     fn take_lock(&mut self, is_last_try: bool) -> Result<bool> {
         let root = self.staging.root.clone();
-        self.make_way(&root)?;
+        root.make_way(&mut self.made)?;
         let own = self.shared.join(&format!("{}.lock", self.member));
         self.lock = root.attempt("write to", |store, _| {
             match store.make_folder(&self.shared.path).and_then(|()| store.lock(&own.path, &self.cancel)) {
@@ -105,18 +113,6 @@ impl Area {
             self.make_staging()?;
         }
         Ok(true)
-    }
-
-    fn make_way(&mut self, folder: &Location) -> Result<()> {
-        if folder.attempt("write to", |store, path| store.lacks_folder(path))? {
-            let parent = folder.parent();
-            if parent.path != folder.path {
-                self.make_way(&parent)?;
-            }
-            folder.attempt("create", |store, path| store.make_folder(path))?;
-            self.made.push(folder.clone());
-        }
-        Ok(())
     }
 
     fn make_staging(&self) -> Result<()> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::ledger::Ledger;
+use super::loads::steady_root;
 use super::{Begin, Impact, NamedSheet, Outputs, Transaction};
 use crate::diagnostic::{Error, Result};
 use crate::job::{IfExists, Resolved};
@@ -26,6 +27,7 @@ impl Destination {
     /// The destination in the folder `root`. Nothing is read or written yet.
     pub fn new(job: &Resolved, root: &str) -> Result<Destination> {
         let root = Location::new(root, job.folder(), &job.output.security).map_err(in_output)?;
+        let root = if job.has_inbox() { steady_root(job, root) } else { root };
 
         let ledger = Ledger::file(
             job,
@@ -117,7 +119,10 @@ impl Destination {
             }
         }
         if impact.obstacle.is_none() {
-            let fault = self.emptiness(outputs, &impact).or(self.clash(outputs)?);
+            let fault = self
+                .lost_loads(outputs, &impact)
+                .or(self.emptiness(outputs, &impact))
+                .or(self.clash(outputs)?);
             impact.obstacle = fault.or(self.stranger(outputs, &impact)?);
         }
         Ok(impact)
@@ -158,21 +163,28 @@ impl Destination {
 
     /// Why the output folder cannot be made, if a file has its name or that of a folder above it.
     fn file_in_the_way(&self) -> Result<Option<Error>> {
-        let mut folder = self.root.clone();
-        while folder.attempt("read", |store, path| store.lacks_folder(path))?
-            && folder.parent().path != folder.path
-        {
-            folder = folder.parent();
+        let refusal =
+            |file| Error::failed(format!("{file} is not a folder")).hint("choose another output.path");
+        Ok(self.root.file_in_the_way()?.map(|file| refusal(file).key("output.path")))
+    }
+
+    /// The refusal to replace a file whose rows came from an inbox, which will not give them again.
+    fn lost_loads(&self, outputs: &Outputs, impact: &Impact) -> Option<Error> {
+        if !self.job.has_inbox() || self.appends() {
+            return None;
         }
-        let is_file =
-            self.root.store.has_folders() && folder.stat()?.is_some_and(|stat| stat.sort != Sort::Folder);
-        let error = Error::failed(format!("{folder} is not a folder")).hint("choose another output.path");
-        Ok(is_file.then(|| error.key("output.path")))
+        let path = impact.replaced.iter().find(|path| outputs.rejects.as_ref() != Some(path))?;
+        let error = Error::failed(format!("{path} already exists, and its rows would not be loaded again"));
+        Some(error.hint("give each run its own params, or set if_exists to \"append\"").key("output.path"))
     }
 
     fn emptiness(&self, outputs: &Outputs, impact: &Impact) -> Option<Error> {
         let output = &self.job.output;
-        if !outputs.empty || output.allow_empty || output.if_exists != IfExists::Replace {
+        if !outputs.empty
+            || output.allow_empty
+            || self.job.has_inbox()
+            || output.if_exists != IfExists::Replace
+        {
             return None;
         }
         let mut lost = impact.replaced.iter().chain(&impact.removed);

@@ -159,6 +159,13 @@ impl Staging {
         if self.is_complete(&journal)? { self.forget() } else { self.undo(&journal) }
     }
 
+    /// Whether there is a journal that changes the file `way`.
+    pub fn is_changing(&self, way: &str) -> Result<bool> {
+        let journal =
+            self.journal().content()?.and_then(|bytes| serde_json::from_slice::<Journal>(&bytes).ok());
+        Ok(journal.is_some_and(|journal| journal.changes().any(|change| change.way == way)))
+    }
+
     /// Removes backups that outlived their journal, which would be taken for those of the next one.
     pub fn drop_backups(&self) -> Result<()> {
         let backups = self.folder.list(|name| name.starts_with("old-"))?;

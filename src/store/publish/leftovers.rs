@@ -32,7 +32,8 @@ impl Destination {
     }
 
     pub(super) fn leftovers(&self, outputs: &Outputs, ledger: &Ledger) -> Result<Vec<String>> {
-        if self.job.output.if_exists != IfExists::Replace {
+        // No later run writes an inbox's rows again.
+        if self.job.output.if_exists != IfExists::Replace || self.job.has_inbox() {
             return Ok(Vec::new());
         }
         let mut candidates = self.listed_in(ledger, outputs)?;

@@ -7,6 +7,7 @@ mod destination;
 mod journal;
 mod ledger;
 mod leftovers;
+mod loads;
 mod receipts;
 mod resume;
 mod shard;
@@ -18,6 +19,7 @@ mod transaction;
 pub use agreed::Agreed;
 pub use destination::Destination;
 pub(super) use ledger::ever_written;
+pub use loads::InboxLock;
 pub use receipts::{Load, Receipt};
 pub use shard::Shard;
 pub use staged::Staged;
@@ -43,6 +45,8 @@ pub struct Outputs {
     pub rejects: Option<String>,
     /// An empty file that publishing itself writes, last.
     pub success_marker: Option<String>,
+    /// The files of inboxes whose rows these files have.
+    pub loads: Vec<Load>,
     /// Whether the run has no records.
     pub empty: bool,
 }

@@ -6,9 +6,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::FORMAT;
-use super::area::hidden_name;
 use crate::diagnostic::{Error, Result};
 use crate::store::location::Location;
+
+/// What follows the name of a series' area in the name of its receipts.
+pub const SUFFIX: &str = "-receipts";
 
 /// The content of the file.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -54,11 +56,6 @@ pub struct Load {
 }
 
 impl Receipts {
-    /// The file in `root` for a series whose first file is at `path`.
-    pub fn file(root: &Location, path: &str) -> Location {
-        root.join(&format!("{}-receipts", hidden_name(path)))
-    }
-
     /// Reads the file, which need not be there. A damaged one is an error: rows could be doubled without it.
     pub fn read(file: &Location) -> Result<Receipts> {
         let Some(bytes) = file.content()? else {

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use super::area::Area;
+use super::area::{Area, hidden_name};
 use super::ledger::Ledger;
-use super::receipts::Receipts;
+use super::receipts::{Receipts, SUFFIX};
 use super::resume::added_before;
 use super::{Agreed, Begin, Destination, Impact, Outputs, Receipt, Shard, Staged, locked};
 use crate::diagnostic::{Error, Result};
@@ -76,10 +76,13 @@ impl Transaction {
             None => ("run".to_owned(), begin.fingerprint),
         };
         let rejects = job.output.rejects.clone();
-        let area = Area::enter(&destination.root, &begin.series, &member, &begin.cancel)?;
-        let receipts_file = Receipts::file(&destination.root, &begin.series);
-        let receipts =
-            if begin.receipt.is_some() { Receipts::read(&receipts_file)? } else { Receipts::default() };
+        // An inbox's loads go into one file, whatever the params.
+        let is_shared = job.has_inbox() && job.output.path != job.typed.output.path;
+        let name = hidden_name(if is_shared { &job.typed.output.path } else { &begin.series });
+        let area = Area::enter(&destination.root, &name, &begin.series, &member, &begin.cancel)?;
+        let receipts_file = destination.root.join(&format!("{name}{SUFFIX}"));
+        let has_receipts = begin.receipt.is_some() || job.has_inbox();
+        let receipts = if has_receipts { Receipts::read(&receipts_file)? } else { Receipts::default() };
         let mut run = Run {
             area: Arc::new(area),
             fingerprint: with_password(fingerprint, job),
@@ -195,7 +198,11 @@ impl Transaction {
             agreed.check(&impact.replaced, &impact.removed)?;
         }
         run.drop_other_markers()?;
-        let receipts = run.with_receipt(outputs.all().count(), None);
+        let mut receipts = run.with_receipt(outputs.all().count(), None);
+        if !outputs.loads.is_empty() {
+            let receipts = receipts.get_or_insert_with(|| locked(&run.receipts).clone());
+            receipts.loads.extend_from_slice(&outputs.loads);
+        }
         run.publish(&pending, &impact, receipts, outputs.success_marker.as_deref())?;
         run.record(outputs.all(), Some(outputs), &impact.removed)?;
         impact.replaced = outputs.all().filter(|path| run.files()[*path].replaced).cloned().collect();
@@ -257,7 +264,7 @@ impl Run {
         let file = self.destination.locate(path)?;
         let mut outside = locked(&self.outside);
         if !outside.contains_key(path) {
-            let area = Area::enter(&file.parent(), path, &self.member, &self.cancel)?;
+            let area = Area::enter(&file.parent(), &hidden_name(path), path, &self.member, &self.cancel)?;
             self.inherit(&area)?;
             outside.insert(path.to_owned(), Arc::new(area));
         }

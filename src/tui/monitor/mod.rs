@@ -4,21 +4,24 @@ mod actions;
 mod view;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::app::{App, Remark, Tone, sentence};
 use super::keys::{Action, Context};
+use super::plan::inputs;
 use super::problems;
 use super::run::view::{Pace, View, scroll};
 use super::screen::{Parts, Screen};
 use super::update::Input;
 use super::widgets::Cursor;
 use crate::diagnostic::{Error, Result};
-use crate::history::{Details, History, Outcome, Record};
+use crate::history::{Alert, Details, History, Outcome, Record, Watched};
 
 const RUNS_SHOWN: u32 = 500;
 /// How often the records are read again.
 const TICK: Duration = Duration::from_millis(400);
+/// How often alerts are worked out again while no run starts or ends. That reads every record.
+const ALERTS_EVERY: Duration = Duration::from_secs(10);
 
 pub const SCREEN: Parts = Parts { context: |_| Context::Monitor, offers, update, draw: view::draw, status };
 
@@ -26,6 +29,9 @@ pub const SCREEN: Parts = Parts { context: |_| Context::Monitor, offers, update,
 pub struct State {
     /// Those that are running, then the others, newest first; none until they have been read.
     runs: Option<Result<Vec<Record>>>,
+    /// The jobs that need attention, and when that was worked out.
+    alerts: Option<(Vec<Alert>, Instant)>,
+    watched: Vec<Watched>,
     /// The run that the cursor stays on as new ones arrive; without one it stays on the first.
     pinned: Option<i64>,
     cursor: Cursor,
@@ -123,17 +129,28 @@ fn refresh(app: &mut App) {
     }
     let (folder, pinned) = (state_folder(app), app.monitor.pinned);
     let known = app.monitor.shown.as_ref().map(|shown| shown.run.clone());
+    let outcomes = |runs: &[Record]| Vec::from_iter(runs.iter().map(|run| (run.id, run.outcome)));
+    let before = outcomes(app.monitor.runs());
+    let alerts = app.monitor.alerts.clone().filter(|(_, since)| since.elapsed() < ALERTS_EVERY);
     app.spawn("runs", move |work| {
         let found = History::within(&folder).and_then(|history| {
             let mut runs = history.runs(RUNS_SHOWN)?;
             runs.sort_by_key(|run| run.outcome != Outcome::Running);
             let at = runs.iter().position(|run| Some(run.id) == pinned).unwrap_or(0);
             let changed = runs.get(at).filter(|&run| known.as_ref() != Some(run)).cloned();
-            Ok((runs, at, changed.map(|run| Shown::read(&history, run))))
+            let alerts = match alerts {
+                Some(alerts) if outcomes(&runs) == before => alerts,
+                _ => (history.alerts()?, Instant::now()),
+            };
+            Ok((runs, at, changed.map(|run| Shown::read(&history, run)), alerts, history.watched()))
         });
         work.send(|app| {
             match found {
-                Ok((runs, at, shown)) => app.monitor.take_in(runs, at, shown),
+                Ok((runs, at, shown, alerts, watched)) => {
+                    app.monitor.take_in(runs, at, shown);
+                    app.monitor.alerts = Some(alerts);
+                    app.monitor.watched = watched;
+                }
                 Err(error) => {
                     app.complain(&error);
                     app.monitor.runs = Some(Err(error));
@@ -153,7 +170,7 @@ fn offers(app: &App, action: Action) -> bool {
     match action {
         Action::Cancel => outcome == Some(Outcome::Running),
         Action::Resume => state.selected().is_some_and(Record::is_resumable),
-        Action::Verify => outcome == Some(Outcome::Done),
+        Action::Verify | Action::Files => outcome == Some(Outcome::Done),
         Action::OpenJob | Action::Problems | Action::Copy => {
             outcome.is_some_and(|outcome| outcome != Outcome::Damaged)
         }
@@ -185,6 +202,10 @@ fn update(app: &mut App, input: &Input) -> bool {
         (Action::Resume, Some(run)) => actions::resume(app, &run),
         (Action::Verify, Some(run)) => actions::verify(app, run),
         (Action::OpenJob, Some(run)) => actions::open_job(app, &run),
+        (Action::Files, _) => {
+            let lines = state.shown().and_then(|shown| shown.details.plan.as_ref()).map(inputs::lines);
+            inputs::list(app, lines.unwrap_or_default());
+        }
         (Action::Problems, _) => actions::list_problems(app),
         (Action::Copy, _) => {
             let text = state.view().map(|view| view.as_text()).unwrap_or_default();

@@ -7,8 +7,8 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::State;
-use crate::history::{Outcome, Record};
-use crate::text::{grouped, time_span};
+use crate::history::{Outcome, Record, Trouble};
+use crate::text::{grouped, listed, time_span};
 use crate::tui::app::{App, Tone};
 use crate::tui::theme::Theme;
 use crate::tui::widgets::{Canvas, Cut, Spot, bar};
@@ -22,6 +22,9 @@ const TREND: usize = 16;
 
 pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     let state = &app.monitor;
+    if !state.zoomed {
+        standing(state, canvas, &mut area);
+    }
     let Some(run) = state.selected() else {
         let mut inner = canvas.panel(area, "Runs", true);
         let words = "No runs are on record. Yours will show here, from any terminal, script or schedule.";
@@ -40,6 +43,27 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     }
     if let Some(view) = state.view() {
         view.draw(canvas, area);
+    }
+}
+
+/// The jobs that need attention, and those that are watched.
+fn standing(state: &State, canvas: &mut Canvas, area: &mut Rect) {
+    let theme = canvas.theme;
+    let alerts = state.alerts.as_ref().map_or(&[][..], |(alerts, _)| alerts);
+    let shown = alerts.len().min(usize::from(area.height) / 8);
+    for (index, alert) in alerts.iter().take(shown).enumerate() {
+        let is_mild = matches!(alert.problem, Trouble::Rejected | Trouble::Late);
+        let (mark, style) = if is_mild { Tone::Warning } else { Tone::Bad }.look(theme);
+        let mut line = area.cut_top(1);
+        if index + 1 == shown && alerts.len() > shown {
+            canvas
+                .right(&mut line, Span::styled(format!(" and {} more ", alerts.len() - shown), theme.muted));
+        }
+        canvas.text(line, &format!(" {mark} {} {}", alert.job, alert.message), style);
+    }
+    if !state.watched.is_empty() {
+        let jobs = listed(state.watched.iter().map(|job| format!("{} (process {})", job.job, job.pid)));
+        canvas.text(area.cut_top(1), &format!(" ● watching {jobs}"), theme.accent);
     }
 }
 

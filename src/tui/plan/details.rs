@@ -1,5 +1,6 @@
 //! What is said under the plan: why the selected file opens and closes, and what else to know.
 
+use super::inputs;
 use super::lists::{shares, waves};
 use super::outline::{NodeKind, Outline, file_name};
 use super::{Mode, State};
@@ -85,6 +86,7 @@ pub fn impact(job: &Job, outline: &Outline) -> Vec<Remark> {
     let appends = job.output.if_exists == IfExists::Append;
     let verb = if appends { "adds to" } else { "replaces" };
     let mut notes: Vec<Remark> = plan.obstacle.iter().map(|error| (Tone::Bad, sentence(error))).collect();
+    notes.extend(inputs::of_inbox(plan, None).map(|words| (Tone::Plain, words)));
     for (verb, paths) in [(verb, &plan.replaced), ("removes", &plan.removed)] {
         if !paths.is_empty() && plan.obstacle.is_none() {
             let names = listed(paths.iter().take(3)) + if paths.len() > 3 { ", …" } else { "" };

@@ -1,6 +1,7 @@
 //! The Plan screen: which rows land in which file and sheet, and why.
 
 mod details;
+pub mod inputs;
 mod lists;
 mod outline;
 mod view;
@@ -125,6 +126,14 @@ fn offers(app: &App, action: Action) -> bool {
     let outline = app.preview.outline.as_ref().filter(|_| app.preview.plan().is_some());
     match action {
         Action::Tree => outline.is_some_and(|outline| !outline.totals.is_empty() && !app.plan.by_wave),
+        Action::Files => {
+            outline.is_some_and(|outline| outline.plan.has_inbox || outline.plan.inputs.len() > 1)
+        }
+        Action::Toggle | Action::Enter | Action::ByWave | Action::Search | Action::Copy
+            if outline.is_some_and(|outline| outline.plan.has_nothing_new()) =>
+        {
+            false
+        }
         Action::Toggle => outline.is_some_and(|outline| app.plan.mode(outline) == Mode::Tree),
         Action::Enter | Action::ByWave | Action::Search | Action::Copy => outline.is_some(),
         _ => true,
@@ -169,6 +178,7 @@ fn update(app: &mut App, input: &Input) -> bool {
         }
         Action::Search if mode == Mode::Waves => ask_for_wave(app, length),
         Action::Search => find(app, outline, mode),
+        Action::Files => inputs::list(app, inputs::lines(&outline.plan)),
         Action::Copy => app.copy("the table", as_text(&outline)),
         _ => return state.row.step(action, length),
     }

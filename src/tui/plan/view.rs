@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
+use super::inputs;
 use super::outline::Outline;
 use super::{Mode, details, files_of, lists};
 use crate::text::{counted, file_size, grouped};
@@ -55,6 +56,9 @@ pub fn draw_brief(app: &App, canvas: &mut Canvas, area: Rect) {
         };
         return canvas.paragraph(&mut inner, &words, canvas.theme.muted);
     };
+    if outline.plan.has_nothing_new() {
+        return canvas.paragraph(&mut inner, inputs::NOTHING_NEW, canvas.theme.muted);
+    }
     if outline.totals.is_empty() {
         lists::tree(canvas, inner, outline, None)
     } else {
@@ -81,6 +85,15 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
         return canvas.paragraph(&mut inner, &words, tone.look(theme).1);
     };
     let plan = &outline.plan;
+    if plan.has_nothing_new() {
+        let mut inner = canvas.panel(area, "Plan", true);
+        canvas.paragraph(&mut inner, inputs::NOTHING_NEW, theme.strong);
+        for (tone, line) in inputs::lines(plan).iter().take(inner.height.into()) {
+            let (mark, style) = tone.look(theme);
+            canvas.text(inner.cut_top(1), &format!("{mark} {line}"), style);
+        }
+        return;
+    }
     let notes = details::notes(app.job(), outline);
     if !notes.is_empty() && area.height >= 18 {
         let rows = notes.len().min(usize::from(area.height) / 8);

@@ -7,7 +7,7 @@ use crate::job::IfExists;
 use crate::text::{counted, file_size};
 use crate::tui::app::{App, Tone, sentence};
 use crate::tui::dialogs::{Ask, Dialog, Flow};
-use crate::tui::plan::{files_of, impact};
+use crate::tui::plan::{files_of, impact, inputs};
 use crate::tui::screen::Screen;
 use crate::tui::update::Input;
 use crate::tui::widgets::{Canvas, Cursor};
@@ -44,6 +44,7 @@ impl Confirm {
             app.preview.outline.as_deref().filter(|_| app.preview.plan().is_some_and(|plan| plan.exact));
         let path = job.expand(&job.output.path);
         let what = match outline {
+            Some(outline) if outline.plan.has_nothing_new() => inputs::NOTHING_NEW.to_owned(),
             Some(outline) => {
                 let (files, rows) =
                     (files_of(job, outline.plan.files.len()), counted(outline.records, "row"));

@@ -11,6 +11,7 @@ use crate::engine::{Event, EventKind, FileProgress, Plan, Snapshot, Stage};
 use crate::text::{counted, file_size, grouped, printable, time_span};
 use crate::tui::app::{Tone, sentence};
 use crate::tui::keys::Action;
+use crate::tui::plan::inputs;
 use crate::tui::widgets::{Canvas, Cursor, Cut, bar, pad, width, wrap};
 
 const RATES_KEPT: usize = 200;
@@ -119,6 +120,14 @@ impl View<'_> {
                 ("Crashed".into(), Tone::Bad, vec![format!("✗ {}", sentence(error))])
             }
             (Some(error), _) => ("Failed".into(), Tone::Bad, vec![format!("✗ {}", sentence(error))]),
+            (None, Stage::Done) if self.plan.is_some_and(Plan::has_nothing_new) => {
+                let words = self.plan.and_then(|plan| inputs::of_inbox(plan, None));
+                (
+                    "Done".into(),
+                    Tone::Good,
+                    ["✓ Nothing to write".to_owned()].into_iter().chain(words).collect(),
+                )
+            }
             (None, Stage::Done) => {
                 let size = file_size(snapshot.files.iter().filter_map(|file| file.bytes).sum());
                 let files = counted(snapshot.files.len() as u64, "file");
@@ -137,6 +146,7 @@ impl View<'_> {
                         grouped(rejected)
                     ));
                 }
+                lines.extend(self.plan.and_then(|plan| inputs::of_inbox(plan, None)));
                 lines.extend(snapshot.files.first().map(|file| match snapshot.files.len() {
                     1 => format!("It is {}", file.path),
                     _ => format!("The first is {}", file.path),

@@ -20,7 +20,7 @@ pub fn own_sheet<'a>(
     }
     let named = |name: &str| book.sheet(name).or_else(|| book.sheet(&SheetNames::default().claim(name, 1)));
     let is_free = !link.names_sheet && link.shaping.sheet_field.is_none();
-    let is_alone = job.links.iter().filter(|link| link.is_written()).count() == 1;
+    let is_alone = job.links.iter().filter(|link| link.is_written() || link.is_idle).count() == 1;
     let found = match is_free {
         true if is_alone => named(&link.name).or_else(|| named(&wanted)).or_else(|| only_sheet(book)),
         true => named(&link.name).or_else(|| named(&wanted)),

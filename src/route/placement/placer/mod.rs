@@ -275,7 +275,7 @@ impl Placer {
 
     /// Closes every file. With no records at all there is one, of headers.
     pub fn finish(&mut self, sites: &mut dyn Sites) -> Result<()> {
-        if self.books.is_empty() {
+        if self.books.is_empty() && self.job.links.iter().any(|link| link.is_written()) {
             let partition = self.add_partition(&[], sites)?;
             self.book_at(partition, 0, Reason::First, sites)?;
             // With no value to name a sheet, a link with a sheet field shows its header on its own.
