@@ -140,8 +140,20 @@ def stock_counts(rng: random.Random) -> None:
     (DATA / "stock-counts.jsonl").write_text("".join(records))
 
 
+def statement_lines(rng: random.Random) -> None:
+    """A month's invoices to the stores, which buy from the warehouse."""
+    stores = [store for region in STORES.values() for store in region]
+    addresses = {store: f"{rng.randint(1, 90)} {store} Way" for store in stores}
+    rows: list[Row] = []
+    for number in range(90):
+        store, product = rng.choice(stores), rng.choice(list(PRODUCTS))
+        sale = [date(2026, 12, 1) + timedelta(days=number // 3), f"INV-{4001 + number}", product]
+        rows.append([f"{store} Stores", addresses[store], *sale, rng.randint(1, 24), f"{PRODUCTS[product]:.2f}"])
+    write("statement-lines.csv", "customer address date invoice product quantity price", rows)
+
+
 def main() -> None:
-    for table in (month_end, sales, supplier_prices, shipments, price_changes, journal, stock_counts):
+    for table in (month_end, sales, supplier_prices, shipments, price_changes, journal, stock_counts, statement_lines):
         table(random.Random(1))
 
 

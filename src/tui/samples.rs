@@ -23,6 +23,7 @@ const JOBS: &[(&str, &str)] = jobs![
     "first-workbook",
     "regional-pack",
     "report-template",
+    "customer-statements",
     "branch-returns",
     "salary-range",
     "sheet-per-value",

@@ -23,6 +23,9 @@ pub fn ask_for_name(app: &mut App, field: &Field, then: fn(&mut App, &str, Strin
             "A new param",
             "A name such as month. Write {month} in a path or a sheet's name, or :month in a query.",
         ),
+        cells if cells.ends_with(".cells") => {
+            ("A cell to fill", "Its address, such as B2, or its name in the workbook.")
+        }
         _ => ("A new property", "Its name, such as Department."),
     };
     app.open(Prompt::new(title, note, "", move |app, name| {
@@ -39,6 +42,9 @@ pub fn ask_for_name(app: &mut App, field: &Field, then: fn(&mut App, &str, Strin
 fn ask_for_value(app: &mut App, name: &str, path: String, next: String) {
     let note = match path.starts_with("params.") {
         true => format!("A run can change it with --set {path}=…"),
+        false if path.starts_with("link.") => {
+            "A formula over the rows of its sheet, such as FIRST([address]).".to_owned()
+        }
         false => "Excel shows it among the workbook's advanced properties.".to_owned(),
     };
     let name = name.to_owned();

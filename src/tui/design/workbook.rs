@@ -112,7 +112,9 @@ pub fn place(app: &mut App, field: &Field) {
 
 /// Adds one of a link's `cells`: picks it on the workbook that the link fills, and then its formula.
 pub fn single_cell(app: &mut App, field: &Field) {
-    let (Some(index), Some(workbook)) = (field.link, filled(app)) else { return };
+    let (Some(index), Some(workbook)) = (field.link, filled(app)) else {
+        return super::named::add(app, field);
+    };
     let job = app.job();
     let own_sheet = job.links[index].sheet.as_ref().map(|sheet| job.expand(sheet));
     let link = Link { source: Many::One(workbook), security: job.output.security.clone(), ..Link::default() };
@@ -120,7 +122,11 @@ pub fn single_cell(app: &mut App, field: &Field) {
     RangePicker::open(app, Purpose::Target, link, move |app, picked| {
         let Some(Picked { sheet, cell, label, .. }) = picked else { return };
         let is_own = own_sheet.is_some_and(|own| own.to_lowercase() == sheet.to_lowercase());
-        let name = Block { sheet: (!is_own).then_some(sheet), area: cell.into() }.to_string();
+        let name = if is_own {
+            cell.to_string()
+        } else {
+            Block { sheet: Some(sheet), area: cell.into() }.to_string()
+        };
         choose_formula(app, index, name, label);
     });
     if opens_on.is_some() {
