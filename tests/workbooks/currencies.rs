@@ -55,6 +55,8 @@ fn a_mixed_column_has_its_currencies_as_text() {
 #[test]
 fn amounts_in_several_currencies_keep_them_by_default() {
     assert_eq!(table(&amounts(&[(1, "€"), (1, "£")]), ""), "price/5 €/5 £");
+    let stored = "columns = [{ name = 'price', take = 'cell.value' }]";
+    assert_eq!(table(&amounts(&[(1, "€"), (1, "£")]), stored), "price/5/5");
     assert_eq!(table(&amounts(&[(1, "€"), (1, "EUR")]), ""), "price/5/5");
     let sandbox = Sandbox::default();
     sandbox.write("1.xlsx", amounts(&[(1, "€")]));

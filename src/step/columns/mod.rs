@@ -186,11 +186,13 @@ impl Resolver<'_> {
             _ => self.read(entry, spec)?,
         };
         let declared = spec.kind.map(Kind::from);
+        // `cell.value` is the stored number, also where formats show several currencies.
+        let wants_bare_amounts = spec.take.is_some() && column.format.is_none();
         let column = Column {
             name: spec.name.clone().unwrap_or(column.name),
             kind: declared.unwrap_or(column.kind),
             format: spec.format.clone().or(column.format),
-            has_currency: column.has_currency && declared.is_none(),
+            has_currency: column.has_currency && declared.is_none() && !wants_bare_amounts,
             width: spec.width.or(column.width),
             ..Column::default()
         };
