@@ -357,6 +357,7 @@ fn refused(reason: &str) -> Error {
 
 fn locked() -> Error {
     Error::failed("the database is locked")
+        .of_kind(ErrorKind::Busy)
         .hint("run again when the program that is writing to it has finished")
 }
 

@@ -113,6 +113,9 @@ pub struct Loaded {
 
 /// What a job's output has been given. With a `Cancel` it is for a run, and takes the lock.
 pub fn loaded(job: &Resolved, run: Option<&Cancel>) -> Result<Loaded> {
+    if job.format == OutputFormat::Database {
+        return database::loaded(job, run);
+    }
     let destination = Destination::new(job, Series::new(job)?.root())?;
     let lock = run.map(|cancel| destination.lock_inboxes(cancel)).transpose()?;
     Ok(Loaded { loads: destination.loads(run)?, _lock: lock.map(|lock| Box::new(lock) as _) })

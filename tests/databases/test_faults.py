@@ -129,3 +129,37 @@ def test_a_lock_wait_can_be_cancelled(folder: Folder, database: Database) -> Non
     process.send_signal(signal.SIGINT)
     folder.finish(process, code=130)
     assert database.run("commit", "select * from t") == [(1, 2)]
+
+
+def fill_inbox(folder: Folder, first: int) -> None:
+    for number in range(first, first + 3):
+        folder.write(f"inbox/{number}.csv", "n\n" + "".join(f"{number * 100 + n}\n" for n in range(WAVE)))
+
+
+INBOX = "source = 'inbox/*.csv'; table = 'old'; once = true; archive = 'inbox/done'"
+
+
+def test_each_file_of_an_inbox_is_loaded_once_wherever_the_run_is_cut(folder: Folder, database: Database) -> None:
+    cutter = Cutter(folder, database)
+    folder.job(cutter.url, "if_exists = 'append'", INBOX)
+    fill_inbox(folder, 0)
+    cutter.measure()
+    for files in range(6, 3 * POINTS + 6, 3):
+        fill_inbox(folder, files - 3)
+        cutter.cut()
+        assert counts(database)[0] in ((files - 3) * WAVE, files * WAVE)
+        folder.run("run", "job.toml")
+        assert database.run("select count(*), count(distinct n) from old") == [(files * WAVE, files * WAVE)]
+        assert database.run("select count(*) from sheetwave_loads") == [(files,)]
+        assert len(list((folder.path / "inbox/done").glob("*.csv"))) == files
+
+
+def test_runs_that_start_together_load_a_file_once(folder: Folder, database: Database) -> None:
+    folder.job(database.url, "if_exists = 'merge'", f"{INBOX}; merge_on = 'n'")
+    fill_inbox(folder, 0)
+    runs = [folder.start("run", "job.toml") for _ in range(3)]
+    assert 0 in [run.wait() for run in runs]
+    folder.write("inbox/again.csv", (folder.path / "inbox/done/0.csv").read_text())
+    folder.run("run", "job.toml")
+    assert database.run("select count(*) from old") == [(3 * WAVE,)]
+    assert database.run("select count(*) from sheetwave_loads") == [(3,)]

@@ -11,26 +11,27 @@ mod rejects;
 mod table;
 mod target;
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::{RecvTimeoutError, Sender, bounded};
 
 use self::check::TableLimits;
-use self::receipts::Resumption;
+use self::receipts::{LOADS, OwnTable, Resumption};
 use self::rejects::RejectsFile;
 use self::table::TableLoad;
 use self::target::Target;
-use super::{Output, Records, Table, WriteRejects};
+use super::{Loaded, Output, Records, Table, WriteRejects};
 use crate::database::{Access, Address, DatabaseTable, Driver};
 use crate::diagnostic::{Cause, Error, ErrorKind, Place, Result};
-use crate::job::{IfExists, Publish, Resolved, SourceKind, digest};
+use crate::job::{DatabaseKind, IfExists, Publish, Resolved, SourceKind, digest};
 use crate::parallel::Cancel;
 use crate::plan::{Plan, TableAction};
 use crate::progress::{EventKind, Progress};
 use crate::spill::Spool;
 use crate::step::{Origins, Step};
-use crate::store::{Begin, check_unchanged};
+use crate::store::{Begin, Destination, check_unchanged};
 use crate::table::{Column, name_key};
 use crate::text::{counted, quoted};
 
@@ -63,6 +64,30 @@ pub(super) fn limits(job: &Resolved, link: usize, columns: &[Column]) -> Result<
     Ok(Some(Box::new(TableLimits::new(target, columns))))
 }
 
+/// The files that a job has loaded. A run also takes the lock on its inboxes.
+pub(super) fn loaded(job: &Resolved, run: Option<&Cancel>) -> Result<Loaded> {
+    let address = address(job)?;
+    let mut lock: Option<Box<dyn Any>> = None;
+    if let Some(cancel) = run {
+        lock = Some(match DatabaseKind::of(&job.output.path) {
+            // SQLite's only lock is the one that the load itself takes.
+            Some((DatabaseKind::Sqlite, file)) => {
+                Box::new(Destination::new(job, folder_of(file))?.lock_inboxes(cancel)?)
+            }
+            _ => {
+                let mut driver = connect(job, Access::Write)?;
+                let _watch = interrupt_on(cancel, &*driver);
+                let locked = driver.begin().and_then(|()| driver.lock(&format!("inbox of {}", job.name())));
+                cancel.check().and(locked)?;
+                Box::new(driver)
+            }
+        });
+    }
+    let mut driver = connect(job, Access::Look)?;
+    let loads = OwnTable::find(&mut *driver, address.dialect(), &LOADS)?.loads(&mut *driver, &job.name())?;
+    Ok(Loaded { loads, _lock: lock })
+}
+
 /// The folder part of a path, with its last separator.
 fn folder_of(path: &str) -> &str {
     &path[..path.rfind(std::path::is_separator).map_or(0, |slash| slash + 1)]
@@ -92,6 +117,7 @@ pub(super) fn open(
         progress: progress.cloned(),
         tables: Vec::new(),
         resumption: None,
+        loads: None,
         has_begun_rows: false,
         committed_waves: 0,
     };
@@ -129,6 +155,8 @@ struct DatabaseOutput {
     tables: Vec<TableLoad>,
     /// Set for a run that could load rows twice if it were run again.
     resumption: Option<Resumption>,
+    /// Set for a run with an inbox.
+    loads: Option<OwnTable>,
     /// Whether the tables have been made and emptied.
     has_begun_rows: bool,
     committed_waves: u64,
@@ -139,8 +167,9 @@ impl DatabaseOutput {
         self.progress.is_some()
     }
 
+    /// An inbox's file is loaded whole or not at all, whatever its waves are.
     fn commits_waves(&self) -> bool {
-        self.is_run() && self.job.output.publish == Publish::Each
+        self.is_run() && self.job.output.publish == Publish::Each && !self.job.has_inbox()
     }
 
     /// The names of the tables, in the order that all loads lock them in.
@@ -213,6 +242,9 @@ impl DatabaseOutput {
                 resumption
                     .create_table(driver, self.begin.resume || self.job.output.publish == Publish::Each)?;
             }
+            if let Some(loads) = &mut self.loads {
+                loads.create(driver)?;
+            }
             for table in &mut self.tables {
                 table.create(driver)?;
             }
@@ -274,6 +306,9 @@ impl DatabaseOutput {
         self.late_obstacle().map_or(Ok(()), Err)?;
         let rejects_file = RejectsFile::stage(&self.job, &self.begin, plan, rejects)?;
         let is_new = self.committed_waves > 0 || self.load()?;
+        if let Some(loads) = &self.loads {
+            loads.add_loads(&mut *self.driver, &plan.loads)?;
+        }
         if is_new {
             self.commit(true)?;
         }
@@ -328,7 +363,9 @@ impl Output for DatabaseOutput {
         if !self.is_run() {
             return Ok(());
         }
-        if job.output.if_exists == IfExists::Append || self.commits_waves() {
+        if job.has_inbox() {
+            self.loads = Some(OwnTable::find(&mut *self.driver, dialect, &LOADS)?);
+        } else if job.output.if_exists == IfExists::Append || self.commits_waves() {
             let params: std::collections::BTreeMap<_, _> = job.params.iter().collect();
             let key = digest(&(job.name(), params, self.table_names()));
             // What was loaded into a table that has since been dropped counts for nothing.

@@ -7,6 +7,7 @@ use super::table::definitions;
 use super::target::find_table;
 use crate::database::{Dialect, Driver};
 use crate::diagnostic::{Error, Result};
+use crate::store::Load;
 use crate::table::{Cell, Kind, Rows};
 
 /// One of our own tables.
@@ -19,6 +20,20 @@ pub struct OwnTable {
 
 /// Its name, its columns and its primary key. A column without a type is text.
 pub struct Layout(&'static str, &'static [(&'static str, &'static str)], &'static [&'static str]);
+
+pub static LOADS: Layout = Layout(
+    "sheetwave_loads",
+    &[
+        ("job", ""),
+        ("hash", ""),
+        ("arrival", ""),
+        ("file", ""),
+        ("size", "bigint"),
+        ("rows", "bigint"),
+        ("loaded_at", ""),
+    ],
+    &["job", "arrival"],
+);
 
 pub static PROGRESS: Layout = Layout(
     "sheetwave_progress",
@@ -77,6 +92,35 @@ impl OwnTable {
     fn insert(&self, driver: &mut dyn Driver, rows: &Rows) -> Result<()> {
         let Some(table) = self.sql_name.as_ref().filter(|_| !rows.is_empty()) else { return Ok(()) };
         driver.insert(table, &self.columns(), rows).map_err(|failure| failure.error)
+    }
+
+    /// The files that a job has loaded, without their sizes.
+    pub fn loads(&self, driver: &mut dyn Driver, job: &str) -> Result<Vec<Load>> {
+        let rows = self.select(driver, "job, hash, arrival, file, loaded_at", job)?;
+        let rows = rows.into_iter().filter_map(|row| row.try_into().ok());
+        let load = |[job, hash, arrival, file, time]: [String; 5]| Load {
+            job,
+            hash,
+            arrival,
+            file,
+            loaded_at: time.parse().unwrap_or_default(),
+            ..Load::default()
+        };
+        Ok(rows.map(load).collect())
+    }
+
+    pub fn add_loads(&self, driver: &mut dyn Driver, loads: &[Load]) -> Result<()> {
+        let mut rows = Rows::default();
+        for Load { job, hash, arrival, file, size, rows: count, loaded_at } in loads {
+            for text in [job, hash, arrival, file] {
+                rows.push(Kind::Text, text);
+            }
+            rows.push(Kind::Integer, &size.to_string());
+            rows.push(Kind::Integer, &count.to_string());
+            rows.push(Kind::Text, &format!("{loaded_at:.0}"));
+            rows.end_row();
+        }
+        self.insert(driver, &rows)
     }
 }
 

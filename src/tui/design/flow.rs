@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use crate::job::{Job, OutputFormat};
 use crate::text::{counted, grouped};
 use crate::tui::app::App;
-use crate::tui::plan::{files_of, has_sheets};
+use crate::tui::plan::{has_sheets, outputs_of};
 use crate::tui::secrets::shown;
 use crate::tui::widgets::{Canvas, Cut, pad, width};
 
@@ -16,6 +16,7 @@ pub fn target(job: &Job, index: usize) -> String {
     match (job.output_format(), &link.sheet_field, job.link_sheet(index)) {
         (_, _, None) if link.key.is_some() => "lookup".to_owned(),
         (_, _, None) => "not written".to_owned(),
+        (Ok(OutputFormat::Database), ..) => link.table.clone().unwrap_or_else(|| job.link_name(index)),
         (Ok(format), ..) if format != OutputFormat::Xlsx => format!("{format:?}").to_lowercase(),
         (_, Some(column), _) => format!("by {column}"),
         (.., Some(sheet)) => link.table.clone().unwrap_or(sheet),
@@ -64,7 +65,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     });
     let arrow = if limit.is_empty() { "" } else { " ──▶ " };
     let middle = format!("{waves}{arrow}{limit}");
-    let files = plan.map_or("files".into(), |plan| files_of(job, plan.files.len()));
+    let files = plan.map_or("files".into(), |plan| outputs_of(job, plan));
     let lanes = lanes(app);
     let widest = |part: usize| lanes.iter().flatten().map(|lane| width(&lane[part])).max().unwrap_or(0);
     let spare = usize::from(inner.width).saturating_sub(widest(1) + width(&middle) + width(&files) + 25);

@@ -87,6 +87,14 @@ pub fn impact(job: &Job, outline: &Outline) -> Vec<Remark> {
     let verb = if appends { "adds to" } else { "replaces" };
     let mut notes: Vec<Remark> = plan.obstacle.iter().map(|error| (Tone::Bad, sentence(error))).collect();
     notes.extend(inputs::of_inbox(plan, None).map(|words| (Tone::Plain, words)));
+    if outline.loads_database {
+        let changed =
+            plan.tables.iter().filter(|table| table.deleted + table.updated > 0 && plan.obstacle.is_none());
+        notes.extend(
+            changed.map(|table| (Tone::Warning, format!("changes {}: {}", table.name, table.effect()))),
+        );
+        return notes;
+    }
     for (verb, paths) in [(verb, &plan.replaced), ("removes", &plan.removed)] {
         if !paths.is_empty() && plan.obstacle.is_none() {
             let names = listed(paths.iter().take(3)) + if paths.len() > 3 { ", …" } else { "" };

@@ -4,6 +4,7 @@ mod details;
 pub mod inputs;
 mod lists;
 mod outline;
+mod tables;
 mod view;
 
 use std::collections::HashSet;
@@ -22,6 +23,7 @@ use super::screen::Parts;
 use super::update::Input;
 use super::widgets::{Cursor, Item, without_grouping};
 use crate::diagnostic::Error;
+use crate::engine::Plan;
 use crate::job::Job;
 use crate::text::{counted, grouped, printable};
 
@@ -35,6 +37,8 @@ enum Mode {
     Table,
     Tree,
     Waves,
+    /// A database's tables and their columns.
+    Columns,
 }
 
 #[derive(Default)]
@@ -54,6 +58,7 @@ pub struct State {
 impl State {
     fn mode(&self, outline: &Outline) -> Mode {
         match self.by_wave {
+            _ if outline.loads_database => Mode::Columns,
             true => Mode::Waves,
             false if self.as_tree || outline.totals.is_empty() => Mode::Tree,
             false => Mode::Table,
@@ -65,6 +70,7 @@ impl State {
             Mode::Table => outline.plan.files.len(),
             Mode::Tree => self.unfolded.len(),
             Mode::Waves => outline.plan.waves as usize,
+            Mode::Columns => tables::length(&outline.plan),
         }
     }
 
@@ -79,6 +85,7 @@ impl State {
             Mode::Tree => self
                 .node(outline)
                 .map(|node| (node.file, if let NodeKind::Sheet(sheet) = node.kind { sheet } else { 0 })),
+            Mode::Columns => None,
             Mode::Waves => lists::waves(&outline.plan, self.row.at..self.row.at + 1)
                 .first()?
                 .places
@@ -103,6 +110,15 @@ impl State {
 /// `3 workbooks`, or for another format `3 files`.
 pub fn files_of(job: &Job, count: usize) -> String {
     counted(count as u64, if has_sheets(job) { "workbook" } else { "file" })
+}
+
+/// What a plan writes: its files as [`files_of`] words them, or `3 tables`.
+pub fn outputs_of(job: &Job, plan: &Plan) -> String {
+    if job.loads_database() {
+        counted(plan.tables.len() as u64, "table")
+    } else {
+        files_of(job, plan.files.len())
+    }
 }
 
 /// Keeps the selection inside a new plan.
@@ -135,7 +151,8 @@ fn offers(app: &App, action: Action) -> bool {
             false
         }
         Action::Toggle => outline.is_some_and(|outline| app.plan.mode(outline) == Mode::Tree),
-        Action::Enter | Action::ByWave | Action::Search | Action::Copy => outline.is_some(),
+        Action::Enter | Action::ByWave | Action::Search => outline.is_some_and(|it| !it.loads_database),
+        Action::Copy => outline.is_some(),
         _ => true,
     }
 }
@@ -224,6 +241,10 @@ fn as_text(outline: &Outline) -> String {
     let inert = |name: &str| {
         format!("{}{}", if name.starts_with(['=', '+', '-', '@', '"']) { "'" } else { "" }, printable(name))
     };
+    if outline.loads_database {
+        let rows = tables::cells(&outline.plan).into_iter();
+        return rows.map(|row| row.map(|cell| inert(&cell)).join("\t") + "\n").collect();
+    }
     let mut text = String::from("File\tSheet\tLink\tRecords\n");
     for file in &outline.plan.files {
         for sheet in &file.sheets {

@@ -39,6 +39,7 @@ pub struct Outline {
     pub bytes: u64,
     /// False for a format that holds one table.
     pub has_sheets: bool,
+    pub loads_database: bool,
     /// The records that a full bar stands for, and whether that is a full sheet.
     pub scale: (u64, bool),
     /// The columns that the tree's widest name takes.
@@ -67,6 +68,7 @@ impl Outline {
             bytes: plan.files.iter().map(|file| file.estimated_bytes).sum(),
             scale: (limit.unwrap_or(fullest).max(fullest), limit.is_some()),
             has_sheets: has_sheets(job),
+            loads_database: job.loads_database(),
             name_width: 0,
             renamed: renamed.collect(),
             replaced: plan.replaced.iter().cloned().collect(),

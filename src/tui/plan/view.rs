@@ -5,7 +5,7 @@ use ratatui::text::Span;
 
 use super::inputs;
 use super::outline::Outline;
-use super::{Mode, details, files_of, lists};
+use super::{Mode, details, lists, outputs_of, tables};
 use crate::text::{counted, file_size, grouped};
 use crate::tui::app::{App, Remark, Tone, sentence};
 use crate::tui::keys::Action;
@@ -41,6 +41,9 @@ fn absence(app: &App) -> (Tone, String) {
 /// The rows that the brief plan would like, with its border.
 pub fn brief_height(app: &App) -> usize {
     let rows = |outline: &Outline| {
+        if outline.loads_database {
+            return tables::length(&outline.plan);
+        }
         if outline.totals.is_empty() { outline.tree.len() } else { outline.plan.files.len() + 1 }
     };
     app.preview.outline.as_deref().map_or(0, rows).max(2) + 2
@@ -59,7 +62,9 @@ pub fn draw_brief(app: &App, canvas: &mut Canvas, area: Rect) {
     if outline.plan.has_nothing_new() {
         return canvas.paragraph(&mut inner, inputs::NOTHING_NEW, canvas.theme.muted);
     }
-    if outline.totals.is_empty() {
+    if outline.loads_database {
+        tables::draw(canvas, inner, &outline.plan, None)
+    } else if outline.totals.is_empty() {
         lists::tree(canvas, inner, outline, None)
     } else {
         lists::table(canvas, inner, outline, None)
@@ -67,7 +72,7 @@ pub fn draw_brief(app: &App, canvas: &mut Canvas, area: Rect) {
     if app.preview.outdated && !app.is_busy("plan") {
         canvas.tint(inner, canvas.theme.border);
     }
-    let files = files_of(app.job(), outline.plan.files.len());
+    let files = outputs_of(app.job(), &outline.plan);
     canvas.footnote(
         inner,
         &format!("{files} · {} · {}", counted(outline.records, "row"), exactness(app, outline)),
@@ -106,28 +111,19 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
             canvas.text(inner.cut_top(1), &format!("{mark} {words}"), style);
         }
     }
-    let (title, lines) = details::of_selection(app.job(), outline, state);
-    let rows = (outline.totals.len().max(2) + 3).min(usize::from(area.height).saturating_sub(9) / 2 + 1);
-    let mut inner = canvas.panel(area.cut_bottom(rows + 2), &title, false);
-    let labels = lines.iter().map(|line| width(&line.0)).max().unwrap_or(0).min(20);
-    for (label, words) in lines {
-        canvas.line(
-            inner.cut_top(1),
-            vec![Span::styled(pad(&label, labels) + "  ", theme.muted), words.into()],
-        );
+    if !outline.loads_database {
+        draw_reasons(app, canvas, &mut area, outline);
     }
-
-    let mut title = vec![
-        files_of(app.job(), plan.files.len()),
-        counted(plan.waves, "wave"),
-        counted(outline.records, "row"),
-    ];
+    let mut title =
+        vec![outputs_of(app.job(), plan), counted(plan.waves, "wave"), counted(outline.records, "row")];
     title.extend(
         plan.max_records.filter(|_| outline.scale.1).map(|most| {
             format!("{} per {}", grouped(most), if outline.has_sheets { "sheet" } else { "file" })
         }),
     );
-    title.push(format!("about {}", file_size(outline.bytes)));
+    if !outline.loads_database {
+        title.push(format!("about {}", file_size(outline.bytes)));
+    }
     while title.len() > 3 && width(&title.join(" · ")) + 6 > area.width.into() {
         title.pop();
     }
@@ -136,6 +132,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
         Mode::Table => lists::table(canvas, inner, outline, Some(state)),
         Mode::Tree => lists::tree(canvas, inner, outline, Some(state)),
         Mode::Waves => lists::by_wave(canvas, inner, outline, state),
+        Mode::Columns => tables::draw(canvas, inner, plan, Some(&state.row)),
     }
     canvas.footnote(
         inner,
@@ -148,10 +145,25 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     );
 }
 
+/// Takes room at the bottom of `area` to say why the selected file opens and closes.
+fn draw_reasons(app: &App, canvas: &mut Canvas, area: &mut Rect, outline: &Outline) {
+    let theme = canvas.theme;
+    let (title, lines) = details::of_selection(app.job(), outline, &app.plan);
+    let rows = (outline.totals.len().max(2) + 3).min(usize::from(area.height).saturating_sub(9) / 2 + 1);
+    let mut inner = canvas.panel(area.cut_bottom(rows + 2), &title, false);
+    let labels = lines.iter().map(|line| width(&line.0)).max().unwrap_or(0).min(20);
+    for (label, words) in lines {
+        canvas.line(
+            inner.cut_top(1),
+            vec![Span::styled(pad(&label, labels) + "  ", theme.muted), words.into()],
+        );
+    }
+}
+
 fn legend(canvas: &mut Canvas, area: Rect, outline: &Outline) {
     let (theme, waves) = (canvas.theme, outline.plan.waves);
     let mut spans = Vec::new();
-    for wave in (1..=waves.min(3)).filter(|_| waves > 1) {
+    for wave in (1..=waves.min(3)).filter(|_| waves > 1 && !outline.loads_database) {
         let (glyph, style) = theme.wave(wave);
         let words = if waves > 3 { format!(" {wave}, {}… ", wave + 3) } else { format!(" wave {wave} ") };
         spans.extend([Span::styled(format!(" {glyph}"), style.not_dim()), Span::styled(words, theme.muted)]);
@@ -175,10 +187,11 @@ pub fn status(app: &App) -> Remark {
         return (Tone::Plain, format!("counts {}", exactness(app, outline)));
     }
     let harmed = plan.replaced.len() + plan.removed.len();
-    let impact = if harmed == 0 {
-        "no file would be replaced".into()
-    } else {
-        format!("{} would change", counted(harmed as u64, "existing file"))
+    let impact = match (harmed as u64, outline.loads_database) {
+        (0, false) => "no file would be replaced".into(),
+        (0, true) => "no table would be changed".into(),
+        (count, false) => format!("{} would change", counted(count, "existing file")),
+        (count, true) => format!("{} would change", counted(count, "existing table")),
     };
     match problems::tally(plan) {
         tally if tally.is_empty() => (Tone::Good, format!("exact counts · nothing written · {impact}")),

@@ -7,7 +7,7 @@ use crate::job::IfExists;
 use crate::text::{counted, file_size};
 use crate::tui::app::{App, Tone, sentence};
 use crate::tui::dialogs::{Ask, Dialog, Flow};
-use crate::tui::plan::{files_of, impact, inputs};
+use crate::tui::plan::{impact, inputs, outputs_of};
 use crate::tui::screen::Screen;
 use crate::tui::update::Input;
 use crate::tui::widgets::{Canvas, Cursor};
@@ -45,9 +45,12 @@ impl Confirm {
         let path = job.expand(&job.output.path);
         let what = match outline {
             Some(outline) if outline.plan.has_nothing_new() => inputs::NOTHING_NEW.to_owned(),
+            Some(outline) if outline.loads_database => {
+                let (tables, rows) = (outputs_of(job, &outline.plan), counted(outline.records, "row"));
+                format!("Loads {rows} into {tables} of\n{path}")
+            }
             Some(outline) => {
-                let (files, rows) =
-                    (files_of(job, outline.plan.files.len()), counted(outline.records, "row"));
+                let (files, rows) = (outputs_of(job, &outline.plan), counted(outline.records, "row"));
                 let first = outline.plan.files.first().map_or(&path, |file| &file.path);
                 let more = if outline.plan.files.len() > 1 { ", …" } else { "" };
                 format!("Writes {rows} to {files}, about {}:\n{first}{more}", file_size(outline.bytes))
@@ -82,6 +85,11 @@ impl Confirm {
             _ if app.preview.failure.is_some() => ask.choice("Go to the problem", problems::next),
             _ if must_wait(app) => ask.choice("Wait to see which files that changes", move |app| {
                 app.open(Confirm { resume, cursor: Cursor::default() });
+            }),
+            Some(_) if job.loads_database() && !resume => ask.choice("Put it right", |app| {
+                let obstacle = app.preview.plan().and_then(|plan| plan.obstacle.as_ref());
+                let path = obstacle.and_then(problems::field_of).unwrap_or("output.path".to_owned());
+                design::reveal(app, &path);
             }),
             Some(_) if job.output.if_exists == IfExists::Fail && !resume => ask
                 .choice("Write somewhere else", |app| design::reveal(app, "output.path"))

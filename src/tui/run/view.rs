@@ -92,7 +92,9 @@ impl View<'_> {
             self.links(canvas, strip);
         }
         let files = self.snapshot.files.len().max(self.plan.map_or(0, |plan| plan.files.len()));
-        self.files(canvas, area.cut_top((files + 3).min(usize::from(area.height) * 3 / 5)));
+        if self.plan.is_none_or(|plan| plan.tables.is_empty()) {
+            self.files(canvas, area.cut_top((files + 3).min(usize::from(area.height) * 3 / 5)));
+        }
         self.log(canvas, area);
     }
 
@@ -133,7 +135,11 @@ impl View<'_> {
                 let files = counted(snapshot.files.len() as u64, "file");
                 // As the plan counts them: a repeated link's rows once for each workbook.
                 let rows = counted(self.plan.map_or(written, Plan::records), "row");
-                let mut lines = vec![format!("✓ Wrote {rows} to {files}, {size}, in {time} · {rate}")];
+                let done = match self.plan.map_or(0, |plan| plan.tables.len() as u64) {
+                    0 => format!("Wrote {rows} to {files}, {size},"),
+                    tables => format!("Loaded {rows} into {}", counted(tables, "table")),
+                };
+                let mut lines = vec![format!("✓ {done} in {time} · {rate}")];
                 let rejected: u64 = snapshot.links.iter().map(|link| link.rejected).sum();
                 if let Some(file) = self.plan.and_then(|plan| plan.rejects_file.as_ref()) {
                     let (read, written) = (grouped(written + rejected), grouped(written));
