@@ -41,9 +41,9 @@ pub(super) fn steps(path: &str) -> Result<(Vec<Step>, &'static Shape)> {
     let (mut steps, mut shape, mut inside) = (Vec::new(), &Shape::Text, keys());
     let mut parts = path.split('.');
     while let Some(part) = parts.next() {
-        if matches!(shape, Shape::Named | Shape::Pairs) {
+        if let Some(of_entries) = shape.of_entries() {
             steps.push(Step::Name([part].into_iter().chain(parts).collect::<Vec<_>>().join(".")));
-            return Ok((steps, &Shape::Scalar));
+            return Ok((steps, of_entries));
         } else if matches!(shape, Shape::Links(_) | Shape::Columns(_)) {
             let index =
                 part.parse().map_err(|_| Error::invalid(format!("{path} does not say which entry")))?;
@@ -61,7 +61,10 @@ pub(super) fn steps(path: &str) -> Result<(Vec<Step>, &'static Shape)> {
 
 /// Whether commas separate the key's items. In a source or a range they are part of one.
 fn takes_commas(path: &str) -> bool {
-    [".partition_by", ".skip_sheets", ".columns"].iter().any(|name| path.ends_with(name))
+    path.contains(".report.choices.")
+        || [".partition_by", ".editable", ".chart.y", ".bars", ".scale", ".skip_sheets", ".columns"]
+            .iter()
+            .any(|name| path.ends_with(name))
 }
 
 /// The TOML value that `text` stands for as the key at `path`, which now holds `old`.
@@ -71,7 +74,10 @@ pub(super) fn value(text: &str, shape: &Shape, path: &str, old: Option<&Item>) -
         (Shape::Texts | Shape::Pairs | Shape::Columns(_) | Shape::Links(_), Some(list @ Value::Array(_))) => {
             list
         }
-        (Shape::Table(_) | Shape::Named | Shape::Pairs, Some(table @ Value::InlineTable(_))) => table,
+        (
+            Shape::Table(_) | Shape::Named | Shape::PerColumn(_) | Shape::Pairs,
+            Some(table @ Value::InlineTable(_)),
+        ) => table,
         (Shape::ColumnRef, Some(position @ Value::Integer(_))) if reads_back(&position, text) => position,
         (Shape::Scalar, Some(plain)) if reads_back(&plain, text) && !old.is_some_and(Item::is_str) => plain,
         _ if takes_commas(path) => {

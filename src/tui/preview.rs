@@ -153,7 +153,7 @@ pub fn reading(job: &Job, index: usize) -> Job {
     (link.name, link.sheet, link.sheet_field, link.start, link.table) = Default::default();
     (link.columns, link.waves, link.key, link.max_rejects, link.on_error) = Default::default();
     (link.repeat, link.propagate, link.fetch) = Default::default();
-    (link.steps, link.write) = Default::default();
+    (link.steps, link.write, link.report) = Default::default();
     // Rows that are taken from other links depend on all of those.
     let others =
         job.links.iter().filter(|other| !link.from.is_empty() && **other != job.links[index]).cloned();

@@ -15,9 +15,10 @@ const BUILT_IN: [(&str, &str); 4] = [
 ];
 
 /// How many colours the terminal shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Depth {
     /// None, because `NO_COLOR` is set.
+    #[default]
     Plain,
     /// Its 16 named colours.
     Named,
@@ -88,9 +89,15 @@ pub struct Theme {
     pub warning: Style,
     pub error: Style,
     waves: [Style; 3],
+    depth: Depth,
 }
 
 impl Theme {
+    /// The nearest that the terminal has to a colour of a workbook.
+    pub fn colour(&self, [red, green, blue]: [u8; 3]) -> Color {
+        self.depth.reduce(Color::Rgb(red, green, blue))
+    }
+
     /// The themes in the binary; the first is the default.
     pub fn built_in(depth: Depth) -> Vec<Theme> {
         BUILT_IN.iter().filter_map(|(name, text)| Theme::parse(name, text, depth).ok()).collect()
@@ -133,6 +140,7 @@ impl Theme {
             good: ink(&palette.good)?,
             warning: ink(&palette.warning)?,
             error: ink(&palette.error)?,
+            depth,
             waves: [ink(&palette.waves[0])?, ink(&palette.waves[1])?, ink(&palette.waves[2])?],
             description: palette.description,
         })

@@ -117,7 +117,7 @@ fn only_the_keys_of_this_source_are_shown_at_first() {
     let sandbox = month_end();
     let mut designer = open(&sandbox, &["job.toml"]);
     designer.size = (120, 50);
-    designer.press("down down down down enter").shows(&["Separator", "comma (detected)"]);
+    designer.press("down down down down down enter").shows(&["Separator", "comma (detected)"]);
     assert!(!designer.screen().contains("Merged cells"));
     designer.press("end enter").shows(&["Merged cells"]);
 }

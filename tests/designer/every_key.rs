@@ -26,6 +26,9 @@ fn reach(designer: &mut Headless, key: &Key) {
 fn every_job_key_can_be_edited() {
     let sandbox = Sandbox::with(&[("job.toml", PLAIN), ("orders.csv", &table(&[3]))]);
     let keys: Vec<&Key> = job::all_keys().into_iter().filter(|key| key.shape.keys().is_empty()).collect();
+    // A highlight's keys are reached through its own rows; `report.rs` does that.
+    let keys: Vec<&Key> =
+        keys.into_iter().filter(|key| !key.path.starts_with("link.report.highlight")).collect();
     assert!(keys.len() > 80);
     // Steps have forms of their own, and tests of their own.
     for key in keys.into_iter().filter(|key| !key.path.starts_with("link.steps.")) {
@@ -37,6 +40,10 @@ fn every_job_key_can_be_edited() {
             Shape::Named => {
                 designer.press("enter").enter("month").enter("may");
                 path += ".month";
+            }
+            Shape::PerColumn(_) => {
+                designer.press("enter").enter("id").enter("sum");
+                path += ".id";
             }
             Shape::Choice(_) if key.path == "link.waves.mode" => _ = designer.press("down down down enter"),
             Shape::Choice(_) if key.default.is_none() => _ = designer.press("enter down enter"),

@@ -12,6 +12,7 @@ mod guidance;
 mod messages;
 mod previews;
 mod range_picker;
+mod report;
 mod robustness;
 mod screens;
 mod shaping;

@@ -28,7 +28,7 @@ fn a_database_that_cannot_be_listed_says_why_and_takes_a_typed_query() {
 fn what_was_detected_is_shown() {
     let sandbox = Sandbox::with(&[("a.csv", "Prices\n\nday;price\n31.01.2024;1,50\n")]);
     open(&sandbox, &["a.csv"])
-        .press("1 down down down down")
+        .press("1 down down down down down")
         .shows(&["semicolon (detected)", "2 (detected)"]);
 }
 

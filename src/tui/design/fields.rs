@@ -1,7 +1,7 @@
 //! A page's fields, made from the job's keys and the layout.
 
 use super::layout::{Facts, GROUPS, Page, Row};
-use super::{Section, calculated, columns, named, pickers, words};
+use super::{Section, calculated, columns, named, pickers, report, words};
 use crate::job::{self, Key, Link, Shape};
 use crate::text::{counted, grouped};
 use crate::tui::app::App;
@@ -244,6 +244,8 @@ fn rows(app: &App, field: Field, fields: &mut Vec<Field>) {
                 ..field.clone()
             }));
         }
+        Shape::PerColumn(_) => report::per_column(app, &field, fields),
+        Shape::Links(_) if field.key.name == "highlight" => report::highlights(app, &field, fields, rows),
         Shape::Named => {
             let entry =
                 |name: String| Field { path: format!("{}.{name}", field.path), label: name, ..field.clone() };

@@ -2,7 +2,8 @@
 //! listed still gets a field, on the Advanced page.
 
 use crate::job::{
-    ColumnSpec, DatabaseKind, FetchMode, IfExists, Job, Link, OnError, SecurityMode, WaveMode, WorkArea,
+    ColumnSpec, DatabaseKind, FetchMode, IfExists, Job, Link, OnError, OutputFormat, SecurityMode, WaveMode,
+    WorkArea,
 };
 use crate::tui::plan::has_sheets;
 use crate::tui::source_kind::SourceKind;
@@ -17,6 +18,7 @@ pub enum Page {
     Column,
     Steps,
     Waves,
+    Report,
     Reading,
     LinkAdvanced,
     AddLink,
@@ -30,8 +32,8 @@ pub enum Page {
 
 impl Page {
     /// The pages under a link, and those of the job itself.
-    pub const OF_A_LINK: [Page; 5] =
-        [Page::Columns, Page::Steps, Page::Waves, Page::Reading, Page::LinkAdvanced];
+    pub const OF_A_LINK: [Page; 6] =
+        [Page::Columns, Page::Steps, Page::Waves, Page::Report, Page::Reading, Page::LinkAdvanced];
     pub const OF_THE_JOB: [Page; 6] =
         [Page::Output, Page::Folders, Page::Template, Page::Properties, Page::Params, Page::Advanced];
 
@@ -50,6 +52,9 @@ impl Page {
                 "Waves",
                 "A wave is a batch of rows. Links keep in step by wave, and files can follow waves.",
             ),
+            Page::Report => {
+                ("Report", "A title, totals, highlights and a chart make the sheets ready to send.")
+            }
             Page::Reading => ("Reading", "How the source is read. Change this only if its rows look wrong."),
             Page::LinkAdvanced => ("Advanced", "Lookups, bad rows, bursts and saved rows."),
             Page::AddLink => {
@@ -117,6 +122,10 @@ const SELDOM: Applies = |_| false;
 const TEXT: Applies = |facts| facts.reads(SourceKind::Text);
 const WORKBOOK: Applies = |facts| facts.reads(SourceKind::Workbook);
 const SHEETS: Applies = |facts| facts.writes_workbooks();
+const NEW_WORKBOOKS: Applies = |facts| facts.writes_workbooks() && facts.job.output.template.is_none();
+const DELIMITED: Applies =
+    |facts| matches!(facts.job.output_format(), Ok(OutputFormat::Csv | OutputFormat::Tsv));
+const CHARTED: Applies = |facts| facts.link.report.as_ref().is_some_and(|report| report.chart.is_some());
 const ROLLS_OVER: Applies =
     |facts| facts.job.links.iter().any(|link| link.waves.is_some() || link.fetch.mode == FetchMode::Burst);
 
@@ -158,6 +167,26 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.waves.column", "Column", |facts| facts.wave_mode().is_some_and(|mode| mode != WaveMode::Count)),
         ("link.waves.value", "Marker value", |facts| facts.wave_mode() == Some(WaveMode::ColumnValue)),
         ("link.waves.marker", "Wave ends", |facts| facts.wave_mode() == Some(WaveMode::ColumnValue)),
+    ]),
+    (Page::Report, "", &[
+        ("link.report.title", "Title", ALWAYS),
+        ("link.report.table", "As an Excel table", ALWAYS),
+        ("link.report.freeze", "Frozen columns", ALWAYS),
+    ]),
+    (Page::Report, "Totals", &[
+        ("link.report.totals", "Totals", ALWAYS),
+        ("link.report.subtotals", "Subtotals by", |facts| facts.link.report.as_ref().is_some_and(|report| !report.totals.is_empty())),
+    ]),
+    (Page::Report, "Highlights", &[("link.report.highlight", "Highlights", ALWAYS)]),
+    (Page::Report, "Chart", &[
+        ("link.report.chart.y", "Values", ALWAYS),
+        ("link.report.chart.x", "Labels", CHARTED),
+        ("link.report.chart.kind", "Kind", CHARTED),
+    ]),
+    (Page::Report, "Printing", &[("link.report.print", "", ALWAYS)]),
+    (Page::Report, "To be filled in and sent back", &[
+        ("link.report.editable", "Editable columns", ALWAYS),
+        ("link.report.choices", "Drop-down lists", ALWAYS),
     ]),
     (Page::Reading, "", &[
         ("link.header", "Header rows", |facts| TEXT(facts) || WORKBOOK(facts)),
@@ -203,6 +232,12 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("output.split", "New file", ROLLS_OVER),
         ("output.header", "Header row", ALWAYS),
         ("output.if_exists", "If it exists", ALWAYS),
+        ("output.index", "Index sheet", NEW_WORKBOOKS),
+        ("output.accent", "Accent colour", NEW_WORKBOOKS),
+        ("output.dialect", "For", DELIMITED),
+        ("output.delimiter", "Separator", DELIMITED),
+        ("output.decimal", "Decimal mark", DELIMITED),
+        ("output.encoding", "Encoding", DELIMITED),
     ]),
     (Page::Output, "Signing in", &[("output.security", "", SELDOM)]),
     (Page::Folders, "", &[

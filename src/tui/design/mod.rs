@@ -12,6 +12,7 @@ mod outline;
 mod pickers;
 mod query;
 mod remote;
+mod report;
 pub mod steps;
 mod takes;
 mod view;
@@ -33,7 +34,7 @@ use super::problems;
 use super::screen::{Parts, Screen};
 use super::update::Input;
 use super::widgets::{Cursor, Item};
-use crate::job::{self, Key, Shape};
+use crate::job::{self, Key};
 
 pub const SCREEN: Parts = Parts { context, offers, update, draw: view::draw, status: problems::status };
 
@@ -84,6 +85,7 @@ pub struct State {
     pub problem_turn: usize,
     examples: takes::Examples,
     pub steps: steps::State,
+    report: report::State,
 }
 
 impl State {
@@ -169,6 +171,7 @@ pub fn follow(app: &mut App) {
     app.design.go(Section { page, link, entry: if page == Page::Column { section.entry } else { 0 } });
     app.design.in_form &= page != Page::AddLink;
     takes::follow(app);
+    report::follow(app);
     if app.screen == Screen::Design {
         let last = fields::current(app).len().saturating_sub(1);
         app.design.form.at = app.design.form.at.min(last);
@@ -207,7 +210,8 @@ pub fn settings(app: &App) -> Vec<(Item, String)> {
             settings.push((Item::new(&title, ""), format!("link.{}.steps", section.link)));
         }
         for field in fields::of(app, section, true) {
-            let idle = matches!(field.role, Role::Button(..)) && field.key.shape != Shape::Named;
+            let adds = field.key.shape.of_entries().is_some() || field.path.ends_with(".highlight");
+            let idle = matches!(field.role, Role::Button(..)) && !adds;
             if !idle && !settings.iter().any(|(_, path)| *path == field.path) {
                 let label =
                     if field.label.is_empty() { words::label(field.key) } else { field.label.clone() };

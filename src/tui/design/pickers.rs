@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::edit::{ask_for, change, put};
 use super::fields::Field;
-use super::{takes, waves, words, work_area, workbook};
+use super::{report, takes, waves, words, work_area, workbook};
 use crate::job::{ColumnPick, Shape};
 use crate::table::Kind;
 use crate::text::{counted, grouped, listed};
@@ -41,13 +41,21 @@ pub fn picker(field: &Field) -> Option<Act> {
         "link.columns.take" => take,
         "link.columns.lookup" => lookup,
         "link.columns.format" => |app, field| suggest(app, field, FORMATS),
-        "link.delimiter" => |app, field| {
+        "link.delimiter" | "output.delimiter" => |app, field| {
             suggest(app, field, &[(",", "comma"), (";", "semicolon"), ("\t", "tab"), ("|", "bar")])
         },
         "link.encoding" => |app, field| suggest(app, field, ENCODINGS),
         "link.header" => header,
+        "output.accent" => report::colour,
+        "output.encoding" => |app, field| {
+            suggest(
+                app,
+                field,
+                &[("utf-8-bom", "UTF-8 with a byte-order mark"), ("utf-16", "with one too"), ENCODINGS[0]],
+            )
+        },
         _ if matches!(field.key.shape, Shape::Choice(_)) => choice,
-        _ => return None,
+        _ => return report::picker(field),
     })
 }
 

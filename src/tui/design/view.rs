@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::layout::Page;
-use super::{columns, explain, fields, flow, outline, steps};
+use super::{columns, explain, fields, flow, outline, report, steps};
 use crate::diagnostic::Error;
 use crate::tui::app::{App, sentence};
 use crate::tui::keys::Action;
@@ -13,6 +13,9 @@ use crate::tui::{data, plan, problems};
 
 /// From this size up the flow is drawn, and the outline stays beside the form.
 const ROOMY: (u16, u16) = (100, 27);
+
+/// The width of the Report page's form, where its picture fits beside it.
+const REPORT_FORM: u16 = 58;
 
 pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     if let Some(invalid) = app.draft.broken() {
@@ -27,7 +30,9 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     }
     let about_values = matches!(app.design.section.page, Page::Columns | Page::Column | Page::Reading);
     let most = usize::from(area.height).saturating_sub(14).clamp(4, 10);
+    let is_report = app.design.section.page == Page::Report;
     match problem_elsewhere(app) {
+        None if is_report => {}
         _ if area.height < 17 || app.design.in_form && about_values && !roomy => {}
         Some(error) => {
             let words = format!("✗ {}", sentence(error));
@@ -39,6 +44,11 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     }
     if roomy || !app.design.in_form {
         outline::draw(app, canvas, cut_outline(&mut area));
+    }
+    if is_report && area.width >= REPORT_FORM + 50 {
+        report::draw(app, canvas, area.cut_right(usize::from(area.width - REPORT_FORM)));
+    } else if is_report && area.height >= 16 {
+        report::draw(app, canvas, area.cut_bottom(usize::from(area.height * 9 / 20)));
     }
     let inner = canvas.panel(area, &app.design.section.title(app), app.design.in_form);
     match app.design.section.page {
