@@ -29,7 +29,7 @@ fn a_wrong_flag_says_what_to_write() {
     for (flag, value, words) in [
         ("--add", "[a] * 2", "--add 'Name=FORMULA'"),
         ("--step", "top 3", "--step '{ top = 10 }'"),
-        ("--step", "{ tpo = 3 }", "did you mean top?"),
+        ("--step", "{ topp = 3 }", "did you mean top?"),
         ("--filter", "[prise] > 1", "did you mean price?"),
         ("--filter", "1 +", "at character 4"),
     ] {

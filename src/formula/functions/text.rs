@@ -406,12 +406,25 @@ fn formatted<'a>(given: &Arguments<'_, 'a>) -> Outcome<Value<'a>> {
         if matches!(number, Number::Exact(exact) if exact.scale() == 0 && !exact.has_at_most(15)) {
             return Err(refuse());
         }
-        // The nearest double to 2.675 is a little less, and would be rounded down.
-        let double = number.to_f64();
-        let double = if double.fract() == 0.0 { double } else { double * (1.0 + 2.0 * f64::EPSILON) };
-        match format.try_format(double, &options) {
-            Ok(shown) if !(shown.is_empty() && format.is_date_format()) => given.keep(&shown),
-            _ => Err(refuse()),
-        }
+        given.keep(&shown(format, number.to_f64()).ok_or_else(refuse)?)
     })
+}
+
+/// A number in a format, with three cases mended in which `ssfmt` rounds unlike Excel.
+fn shown(format: &ssfmt::NumberFormat, number: f64) -> Option<String> {
+    let show = |number: f64| format.try_format(number, &ssfmt::FormatOptions::default()).ok();
+    // The nearest double to 2.675 is a little less, and would be rounded down.
+    let text = show(if number.fract() == 0.0 { number } else { number * (1.0 + 2.0 * f64::EPSILON) })?;
+    if text.is_empty() && format.is_date_format() {
+        return None;
+    }
+    // `-0.00` has no sign.
+    if let Some(unsigned) = text.strip_prefix('-').filter(|unsigned| show(0.0).as_deref() == Some(unsigned)) {
+        return Some(unsigned.to_owned());
+    }
+    // `10.00E+07` is `1.00E+08`.
+    match text.parse::<f64>() {
+        Ok(rounded) if text.contains(['E', 'e']) && text.trim_start_matches('-').starts_with("10") => show(rounded),
+        _ => Some(text),
+    }
 }
