@@ -78,8 +78,10 @@ pub fn run(args: Args) -> Outcome {
         check_free(path, &args.paths)?;
         save(path, &document.to_string(), args.replace)?;
     }
-    let (loaded, options) =
-        (Loaded::from_flags(job), Options { cancel: cancel_on_signals()?, ..Options::default() });
+    let (loaded, options) = (
+        Loaded::from_flags(Job { now: args.sets.today, ..job }),
+        Options { cancel: cancel_on_signals()?, ..Options::default() },
+    );
     if args.dry_run {
         super::plan::show(&loaded, &options, args.telling.json)
     } else {

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use jiff::civil::DateTime;
 use signal_hook::{consts, flag};
 
 use crate::diagnostic::{Cause, Error};
@@ -63,12 +64,15 @@ impl Failure {
     }
 }
 
-/// The `--set` option.
+/// The `--set` and `--today` options.
 #[derive(clap::Args)]
 pub struct Sets {
     /// Set any job key: output.max_records=500, link.orders.source=may.csv, params.month=2027-01
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub sets: Vec<String>,
+    /// The day that formulas take as today, such as 2027-01-31; add T08:30 for the time that NOW() gives
+    #[arg(long, value_name = "DATE", value_parser = moment)]
+    pub today: Option<DateTime>,
 }
 
 impl Sets {
@@ -76,7 +80,8 @@ impl Sets {
     /// all of them, to be refused there.
     pub fn share_out(&self, files: &[PathBuf]) -> Vec<Sets> {
         let parse = |file: &PathBuf| job::Document::parse(&job::read_text(file).ok()?, file).ok();
-        let mut shares: Vec<Sets> = files.iter().map(|_| Sets { sets: Vec::new() }).collect();
+        let mut shares: Vec<Sets> =
+            files.iter().map(|_| Sets { sets: Vec::new(), today: self.today }).collect();
         let mut documents: Vec<_> = files.iter().map(parse).zip(files).collect();
         for set in &self.sets {
             let mut has_key = Vec::new();
@@ -93,6 +98,11 @@ impl Sets {
     }
 }
 
+fn moment(text: &str) -> Result<DateTime, &'static str> {
+    let moment = text.parse::<DateTime>().ok().filter(|moment| moment.year() >= 0);
+    moment.ok_or("write a date that exists as 2027-01-31")
+}
+
 /// A job, and where the user said it is.
 pub struct Loaded {
     pub job: Job,
@@ -104,7 +114,7 @@ pub struct Loaded {
 impl Loaded {
     pub fn from_file(path: &Path, sets: &Sets) -> Result<Loaded, Failure> {
         Ok(Loaded {
-            job: job::load(path, &sets.sets)?,
+            job: Job { now: sets.today, ..job::load(path, &sets.sets)? },
             typed: Some(path.to_owned()),
             is_as_written: sets.sets.is_empty(),
         })

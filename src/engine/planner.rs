@@ -122,5 +122,5 @@ fn description(requests: &[Request], index: usize) -> Result<String> {
         let files = requests[needed].files()?.iter().map(|file| (&file.path, file.fingerprint()));
         parts.push((&job.links[needed].reading, &job.links[needed].shaping, files.collect::<Vec<_>>()));
     }
-    Ok(digest(&(parts, job.state_key())))
+    Ok(digest(&(parts, job.state_key(), job.now)))
 }

@@ -3,6 +3,7 @@
 mod alerts;
 mod database;
 mod live;
+mod moment;
 mod record;
 mod verify;
 mod watchers;
@@ -31,6 +32,7 @@ const PRUNE_EVERY: i64 = 50;
 
 /// Runs a job and keeps its record. A record that cannot be kept is a warning, and stops nothing.
 pub fn run(job: &Job, options: &Options, progress: &Progress) -> Result<Plan> {
+    let job = &moment::fixed(job, options).inspect_err(|error| refused(&job.file, error))?;
     let (mut result, recorder) = std::thread::scope(|scope| {
         let (running, ended) = crossbeam_channel::bounded::<()>(0);
         let recorder = scope.spawn(move || {

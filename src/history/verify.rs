@@ -101,7 +101,7 @@ impl History {
             if others.is_empty() {
                 "run it first; records are kept for each user and each path of a job file".to_owned()
             } else {
-                format!("give the params of one with --set; there are: {}", listed(others))
+                format!("give the params of one with --set or --today; there are: {}", listed(others))
             },
         ))
     }

@@ -41,7 +41,7 @@ impl Job {
 
     /// `text` with each `{param}` replaced by its value.
     pub fn expand(&self, text: &str) -> String {
-        expand(text, &self.params)
+        if text.contains('{') { expand(text, &self.param_values()) } else { text.to_owned() }
     }
 
     /// The name of each link: its own, or its source's file stem, numbered from the second link that

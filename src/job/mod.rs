@@ -10,6 +10,7 @@ mod load;
 mod meaning;
 mod model;
 mod options;
+mod params;
 mod read;
 mod report;
 mod resolved;
@@ -29,6 +30,7 @@ pub use load::{absolute, load, parse, read_text};
 pub use meaning::{ColumnPick, STEP_MEMORY, duration, expand};
 pub use model::*;
 pub use options::*;
+pub use params::Param;
 pub use report::{Chart, Colour, Highlight, Print, Report};
 pub use resolved::*;
 pub use secret::{holds_secret, masked};
@@ -49,7 +51,7 @@ pub fn path_of(error: &Error) -> Option<String> {
 }
 
 /// The reverse of [`path_of`].
-fn at(error: Error, path: &str) -> Error {
+pub(crate) fn at(error: Error, path: &str) -> Error {
     let mut parts = path.splitn(3, '.');
     match (parts.next(), parts.next().and_then(|index| index.parse().ok()), parts.next()) {
         (Some("link"), Some(link), Some(name)) => error.in_link(link).key(name),

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Param;
 use super::StepSpec;
 use super::options::*;
 use super::report::Report;
@@ -18,8 +19,9 @@ use super::take::LabelSide;
 pub struct Job {
     /// How often the job should succeed, such as `1d`. `monitor --check` reports it when it is late.
     pub expect_every: Option<String>,
-    /// Named values: `{name}` in paths and sheet names, `:name` in queries.
-    pub params: IndexMap<String, Scalar>,
+    /// Named values: `{name}` in paths and sheet names, `:name` in queries, `name` in formulas.
+    /// `{ formula = 'TEXT(TODAY(), "yyyy-mm")' }` calculates one.
+    pub params: IndexMap<String, Param>,
     /// Where the rows go.
     pub output: Output,
     /// The tables to read.
@@ -30,6 +32,10 @@ pub struct Job {
     /// The job file's absolute path. Paths in the job are relative to its folder.
     #[serde(skip)]
     pub file: PathBuf,
+    /// The local time that formulas take as now, once `--today` or a run has fixed it. It is no key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub now: Option<jiff::civil::DateTime>,
 }
 
 /// Where the rows go.

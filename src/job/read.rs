@@ -49,6 +49,10 @@ impl Reader {
 
     fn item(&mut self, item: &Item, shape: &Shape, path: &str) -> Option<Json> {
         let json = match (shape, item.as_table_like()) {
+            (Shape::Scalar, Some(table)) if path.starts_with("params.") => {
+                let formula = table.get("formula").and_then(Item::as_str).filter(|_| table.len() == 1);
+                formula.map(|formula| serde_json::json!({ "formula": formula }))
+            }
             (Shape::Table(keys), Some(table)) => Some(self.table(table, keys, &format!("{path}."))),
             (Shape::Named | Shape::PerColumn(_), Some(table))
                 if let Some(of_entries) = shape.of_entries() =>
@@ -177,6 +181,7 @@ fn bad_value(item: &Item, shape: &Shape, path: &str) -> Error {
         (Shape::Table(_), _) if item.is_array_of_tables() => {
             error.hint(format!("write [{name}], with single brackets"))
         }
+        _ if path.starts_with("params.") => error.hint("a calculated param is { formula = 'TODAY()' }"),
         (_, "waves") => error.hint("for example: waves = { count = 1000 }"),
         (_, "totals") => error.hint("for example: totals = { amount = \"sum\", order = \"count\" }"),
         (_, "highlight") => {

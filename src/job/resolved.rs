@@ -22,6 +22,14 @@ pub struct Resolved {
     pub file: PathBuf,
     /// The params, for queries and formulas. Paths and names have theirs filled in already.
     pub params: IndexMap<String, Scalar>,
+    /// As much of the run's moment as its formulas read.
+    pub now: Option<jiff::civil::DateTime>,
+    /// The params as they were when the day began, which is how saved state is filed.
+    #[serde(skip)]
+    daily_params: IndexMap<String, Scalar>,
+    /// The params as formulas take them.
+    #[serde(skip)]
+    pub(super) param_texts: IndexMap<String, String>,
     /// Where the rows go.
     pub output: Output,
     /// The format that they are written in.
@@ -201,10 +209,19 @@ pub enum WaveEnd {
 impl Job {
     /// The job with nothing left to work out. What [`check`] would refuse is taken as left out.
     pub fn resolve(&self) -> Resolved {
+        let now = self.moment();
+        if now.is_some() && self.now.is_none() {
+            // Every part must see the same moment.
+            return Job { now, ..self.clone() }.resolve();
+        }
+        let params = self.param_values();
         let mut resolved = Resolved {
             file: self.file.clone(),
-            params: self.params.clone(),
-            output: self.output.filled_in(&self.params),
+            output: self.output.filled_in(&params),
+            param_texts: super::params::texts(&params),
+            params,
+            now,
+            daily_params: self.calculate_params(now.unwrap_or_default().start_of_day()).0,
             format: self.output_format().unwrap_or(OutputFormat::Xlsx),
             split: self.output.split,
             links: Vec::new(),
@@ -408,7 +425,8 @@ impl Resolved {
 
     /// What the job's saved state is filed under: a digest of its path and its params.
     pub fn state_key(&self) -> String {
-        let mut params: Vec<_> = self.params.iter().map(|(name, value)| (name, value.to_string())).collect();
+        let mut params: Vec<_> =
+            self.daily_params.iter().map(|(name, value)| (name, value.to_string())).collect();
         params.sort();
         digest(&(self.file.to_string_lossy(), params))
     }
@@ -441,6 +459,7 @@ impl Resolved {
 
     /// The job's output under other params, without its links.
     pub fn output_under(&self, params: IndexMap<String, Scalar>) -> Resolved {
+        let params = params.into_iter().map(|(name, value)| (name, Param::Fixed(value))).collect();
         Job { params, output: self.typed.output.clone(), file: self.file.clone(), ..Job::default() }.resolve()
     }
 }

@@ -36,7 +36,9 @@ impl Document {
         let (job, _) = self.job(file);
         let (path, link) = resolve(name.trim(), &job)?;
         if let Some(param) = path.strip_prefix("params.") {
-            let used = mentions.contains(&format!("{{{param}}}")) || mentions.contains(&format!(":{param}"));
+            let used = mentions.contains(&format!("{{{param}}}"))
+                || mentions.contains(&format!(":{param}"))
+                || job.has_formula_with(param);
             if !used && !job.params.contains_key(param) {
                 let known: Vec<_> = job.params.keys().collect();
                 let error = Error::invalid("the job has no such param").of_kind(ErrorKind::NotInJob);

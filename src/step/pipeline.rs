@@ -45,12 +45,13 @@ pub struct Context {
 impl Context {
     /// For a job of which nothing has been read yet.
     pub fn new(job: &Resolved, origins: &Origins, cancel: &Cancel) -> Context {
+        let Scope { params, now, .. } = job.scope(&[]);
         Context {
             origins: origins.clone(),
             tables: HashMap::new(),
             memory: job.workspace.step_bytes().unwrap_or(STEP_MEMORY),
-            params: job.params.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
-            now: jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).datetime(),
+            params: params.clone(),
+            now,
             cancel: cancel.clone(),
         }
     }

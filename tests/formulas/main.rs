@@ -5,6 +5,8 @@ mod common;
 
 mod calculating;
 mod flags;
+mod params;
+mod reference;
 mod reshaping;
 
 use common::{Outcome, Sandbox};

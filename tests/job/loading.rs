@@ -137,7 +137,7 @@ fn set_values_take_the_type_of_their_key() {
     assert!(
         matches!(&link.columns[1], ColumnEntry::Spec(spec) if spec.kind.is_some() && spec.name.is_some())
     );
-    let params: Vec<_> = job.params.values().cloned().collect();
+    let params: Vec<_> = job.param_values().into_values().collect();
     assert_eq!(params, [Scalar::Text("12".into()), Scalar::Text("007".into()), Scalar::Number(1.5)]);
 }
 

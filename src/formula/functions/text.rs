@@ -424,7 +424,9 @@ fn shown(format: &ssfmt::NumberFormat, number: f64) -> Option<String> {
     }
     // `10.00E+07` is `1.00E+08`.
     match text.parse::<f64>() {
-        Ok(rounded) if text.contains(['E', 'e']) && text.trim_start_matches('-').starts_with("10") => show(rounded),
+        Ok(rounded) if text.contains(['E', 'e']) && text.trim_start_matches('-').starts_with("10") => {
+            show(rounded)
+        }
         _ => Some(text),
     }
 }

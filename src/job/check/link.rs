@@ -157,8 +157,7 @@ impl Rules<'_> {
         }
         for (cell, text) in &link.cells {
             let key = &format!("cells.{cell}");
-            let parsed = Formula::parse(&text.to_string()).map_err(|mistake| mistake.into_error());
-            let Some(formula) = self.report(key, parsed) else { continue };
+            let Ok(formula) = Formula::parse(&text.to_string()) else { continue };
             let mut totals =
                 functions().filter(|it| it.is_aggregate() && !["FIRST", "LAST"].contains(&it.name));
             self.refuse(

@@ -10,7 +10,7 @@ pub(super) use link::idle_wave_keys;
 
 use super::{Job, Resolved, Security, SecurityMode, at, secret};
 use crate::diagnostic::{Error, ErrorKind, Result};
-use crate::formula::{Formula, Mistake, Scope};
+use crate::formula::{Formula, Mistake};
 use crate::text::{did_you_mean, quoted};
 
 /// Everything that is wrong with a job.
@@ -101,14 +101,16 @@ impl Rules<'_> {
                 "use letters, digits, _ and -, starting with a letter",
             );
         }
+        for (key, error) in self.job.calculate_params(self.resolved.now.unwrap_or_default()).1 {
+            self.report::<()>(&key, Err(error));
+        }
     }
 
     /// A formula's columns are checked when its source is opened; all else, now.
     fn formulas(&mut self) {
-        let params = self.resolved.params.keys().map(|name| (name.clone(), String::new())).collect();
-        let scope = Scope { columns: &[], params: &params, now: Default::default() };
         for (key, text) in self.job.formulas() {
-            let checked = Formula::parse(text).and_then(|formula| formula.check_params(&scope));
+            let checked =
+                Formula::parse(text).and_then(|formula| formula.check_params(&self.resolved.scope(&[])));
             self.report(&key, checked.map_err(Mistake::into_error));
         }
     }

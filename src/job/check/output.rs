@@ -2,8 +2,9 @@
 
 mod database;
 
-use super::Rules;
+use super::{Rules, is_param_name};
 use crate::job::{Dialect, FolderLayout, IfExists, OutputFormat, Overflow, Split};
+use crate::table::name_key;
 use crate::text::{grouped, quoted};
 
 impl Rules<'_> {
@@ -18,6 +19,7 @@ impl Rules<'_> {
             );
         } else {
             self.output_path();
+            self.braces_in_path();
             match self.report("path", self.job.output_format()) {
                 Some(OutputFormat::Xlsx) => self.workbook_output(),
                 Some(OutputFormat::Database) => self.database_output(),
@@ -105,6 +107,26 @@ impl Rules<'_> {
             );
             let hint = if key == "dialect" { "remove it, or end output.path with .csv" } else { &hint };
             self.refuse(is_set, key, &format!("output.{key} is for CSV and TSV files"), hint);
+        }
+    }
+
+    /// Braces that give nothing would send every run's files to one path, or to a parent folder.
+    fn braces_in_path(&mut self) {
+        let output = &self.job.output;
+        for name in output.path.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0)) {
+            let is_empty =
+                self.resolved.params.get(name).is_some_and(|value| value.to_string().trim().is_empty());
+            let hint = format!("give it a value under [params] or with --set params.{name}=VALUE");
+            self.refuse(is_empty, "path", &format!("the param {name} is empty"), &hint);
+            let is_column = output.partition_by.iter().any(|column| name_key(column) == name_key(name));
+            let hint = "braces hold a param's name; for a date, write {day} and under [params] \
+                        day = { formula = 'TEXT(TODAY(), \"yyyy-mm-dd\")' }";
+            self.require(
+                is_param_name(name) || is_column,
+                "path",
+                &format!("{{{name}}} names nothing"),
+                hint,
+            );
         }
     }
 

@@ -130,12 +130,7 @@ impl Binder<'_> {
         let row = self.job.links[self.link].layout.first_row() + 1;
         let cell = |column: usize| format!("${}{row}", column_letters(column as u32));
         let mistaken = |mistake: Mistake| mistake.into_error().key(format!("report.{key}.when"));
-        let params = self.job.params.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
-        let scope = crate::formula::Scope {
-            columns: self.columns,
-            params: &params,
-            now: jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).datetime(),
-        };
+        let scope = self.job.scope(self.columns);
         let test = Arc::new(Formula::parse(when).and_then(|formula| formula.bind(&scope)).map_err(mistaken)?);
         let mut formula = String::new();
         for piece in test.for_excel(self.columns).map_err(mistaken)?.0 {

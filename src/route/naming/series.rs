@@ -203,7 +203,7 @@ mod tests {
     fn job(path: &str) -> Resolved {
         let mut job = Job::default();
         job.output.path = path.to_owned();
-        job.params.insert("month".to_owned(), Scalar::Text("2027.01".to_owned()));
+        job.params.insert("month".to_owned(), crate::job::Param::Fixed(Scalar::Text("2027.01".to_owned())));
         job.resolve()
     }
 

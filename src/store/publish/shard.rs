@@ -88,7 +88,7 @@ impl Run {
             "a shard of run {id} has finished with another job, sources or shard count"
         ))
         .hint(
-            "give all shards the same ones, the same password and the same version of sheetwave; a new run needs a new --run-id",
+            "give all shards the same ones, the same --today, the same password and the same version of sheetwave; a new run needs a new --run-id",
         ))
     }
 
