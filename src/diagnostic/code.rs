@@ -65,6 +65,7 @@ codes! {
     NoProperty "no-property" "A workbook lacks a custom property that a column takes.",
 
     // Shaping and routing.
+    Placeholder "placeholder" "A formula took a placeholder such as N/A, in a column of numbers or dates, for an empty cell.",
     NotFound "not-found" "A key is not in the table that it is looked up in.",
     Trimmed "trimmed" "A value names a sheet or a folder without its outer spaces.",
     NoRecords "no-records" "The job has no records to write.",

@@ -49,7 +49,7 @@ impl<'a> Calculator<'a> {
             return None;
         }
         for &index in self.scratch.placeholders() {
-            notes.count(Code::Misfit, place, &self.columns[index].name, || {
+            notes.count(Code::Placeholder, place, &self.columns[index].name, || {
                 format!(
                     "{} stands for no value, so formulas take it as empty",
                     quoted(self.cells[index].text)
