@@ -17,7 +17,7 @@ import pyte
 from harness import Bench
 
 COLUMNS, ROWS = 120, 36
-DOWN, PAGE_DOWN, END, HOME, ESCAPE = "\x1b[B", "\x1b[6~", "\x1b[F", "\x1b[H", "\x1b"
+UP, DOWN, PAGE_DOWN, END, HOME, ESCAPE = "\x1b[A", "\x1b[B", "\x1b[6~", "\x1b[F", "\x1b[H", "\x1b"
 # Every frame ends by hiding or showing the cursor.
 FRAME_END = b"\x1b[?25"
 

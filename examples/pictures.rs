@@ -7,10 +7,17 @@ use std::path::Path;
 use sheetwave::tui::Headless;
 
 /// Each picture's name, its sample job, and the keys that lead to it.
-const PICTURES: [(&str, &str, &str); 8] = [
-    ("design", "month-end", "down down enter down down down"),
+const PICTURES: [(&str, &str, &str); 11] = [
+    ("design", "month-end", "down down down enter down down down"),
     ("columns", "first-workbook", "down enter down down"),
     ("data", "waves-by-key-change", "2 w down down down down down down right"),
+    ("steps", "store-summary", "down down down down down down down down enter down down down"),
+    (
+        "formula",
+        "store-summary",
+        "down down down down down down down down enter end up up enter space * space q",
+    ),
+    ("filter", "first-workbook", "2 right right f down space"),
     ("range", "salary-range", "enter down enter"),
     ("plan", "month-end", "3 down"),
     ("tree", "regional-pack", "3 down down"),

@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 from harness import Bench, seconds
-from terminal import COLUMNS, DOWN, END, ESCAPE, HOME, PAGE_DOWN, ROWS, opened
+from terminal import COLUMNS, DOWN, END, ESCAPE, HOME, PAGE_DOWN, ROWS, UP, opened
 
 # Plans that are hard to show: the keys of [output], and those of [[link]].
 LARGE_PLANS = {
@@ -17,6 +17,30 @@ LARGE_PLANS = {
 def job(bench: Bench, output: str, link: str) -> Path:
     source = bench.table("orders").name
     return bench.job("designer", f'[output]\npath = "out"\n{output}\n[[link]]\nsource = "{source}"\n{link}\n')
+
+
+STEPS = """steps = [
+  { filter = '[quantity] > 4' },
+  { add = "total", formula = "[quantity] * [price]" },
+]"""
+
+
+def measure_steps(bench: Bench) -> dict[str, float]:
+    """A formula is typed on: the grid after each key, and then the count of a changed filter."""
+    times = {}
+    with opened(bench, job(bench, "", STEPS)) as designer:
+        designer.until("rows · exact")
+        designer.send(f"{DOWN * 2}\r{DOWN * 2}\r").until("f1 functions")
+        designer.send('&"#').until("the last good result")
+        # These digits stand together only in the grid: in the formula a quote is between them.
+        designer.send('"&1').until("#1")
+        times["formula keystroke"] = max(
+            designer.send(digit).until(text) for digit, text in [("2", "#12"), ("3", "#123")]
+        )
+        designer.send(ESCAPE).until("rows · exact")
+        designer.send(f"{UP}\r").until("f1 functions")
+        times["edited step's exact count"] = designer.send("0").until("    0 │")
+    return times
 
 
 def measure(bench: Bench) -> dict[str, float]:
@@ -40,8 +64,9 @@ def measure(bench: Bench) -> dict[str, float]:
 
 
 def run(bench: Bench) -> None:
-    runs = [measure(bench) for _ in range(bench.repeats)]
+    runs = [measure(bench) | measure_steps(bench) for _ in range(bench.repeats)]
     goals = {"first rows": 0.1, "exact plan": 1.0, "sheet limit changed": 0.05, "wave count changed": 0.05}
+    goals |= {"formula keystroke": 0.05, "edited step's exact count": 1.0}
     rows = []
     for name in runs[0]:
         took, goal = statistics.median(times[name] for times in runs), goals.get(name, 0.016)

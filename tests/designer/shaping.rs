@@ -41,7 +41,7 @@ fn a_newcomer_filters_joins_adds_a_column_groups_and_sorts() {
 
 #[test]
 fn ticks_tell_apart_values_that_equality_would_not() {
-    let rows = "id,v,n\n1,North,0\n2,north,\n3,,1.5\n4,\"a \"\"b\"\", *\",1.50\n5,North ,2\n";
+    let rows = "id,v,n\n1,North,0\n2,north,\n3,,1.50\n4,\"a \"\"b\"\", *\",1.50\n5,North ,2\n";
     let ids = |keys: &str| {
         let sandbox = job_on(rows, "");
         let mut designer = on_data(&sandbox);
@@ -74,8 +74,9 @@ fn the_rows_follow_each_tick_and_the_ticks_come_back() {
 
 #[test]
 fn a_profile_is_of_all_rows() {
-    let mut designer = on_data(&job_on(&table(&[12_000]), ""));
-    designer.press("i").shows(&["integer · 12,000 rows", "over 10,000 different", "72,006,000"]);
+    let sandbox = job_on(&table(&[12_000]), "");
+    let mut designer = on_data(&sandbox);
+    designer.press("i").shows(&["integer · 12,000 rows", "over 10,000", "72,006,000"]);
     designer.press("right").shows(&["text · 12,000 rows", "North", "3,000"]);
     designer.press("right").shows(&["2027-01-28", "latest"]).press("f").shows(&["is in last month"]);
 }

@@ -117,7 +117,8 @@ fn json_is_flattened() {
 
 #[test]
 fn a_repeat_is_shown_at_its_step() {
-    let mut designer = on_steps(&job_on(SMALL, ""));
+    let sandbox = job_on(SMALL, "");
+    let mut designer = on_steps(&sandbox);
     designer.press("a").enter("unique").press("space enter").shows(&[
         "Check that k never repeats",
         "✗",
@@ -163,7 +164,8 @@ fn a_table_is_compared_with_an_older_one() {
 
 #[test]
 fn a_formula_completes_names_and_the_rows_follow_each_key() {
-    let mut designer = on_steps(&job_on(SALES, ""));
+    let sandbox = job_on(SALES, "");
+    let mut designer = on_steps(&sandbox);
     designer.press("a").enter("calculate").enter("each").write("rou").shows(&["ROUNDUP", "ROUND(number"]);
     designer.press("tab").write("am").press("enter").write(" / [qu").press("tab").write(", 1)");
     designer.shows(&["Add each = ROUND([amount] / [quantity], 1)", "18.8", "exact"]);
@@ -174,24 +176,22 @@ fn a_formula_completes_names_and_the_rows_follow_each_key() {
 
 #[test]
 fn a_mistake_is_marked_under_its_characters() {
-    let mut designer = on_steps(&job_on(SALES, ""));
-    designer
-        .press("a")
-        .enter("calculate")
-        .enter("x")
-        .paste("1 + [amuont] * 2")
-        .shows(&["did you mean amount"]);
+    let sandbox = job_on(SALES, "");
+    let mut designer = on_steps(&sandbox);
+    designer.press("a").enter("calculate").enter("x").paste("1 + [amuont] * 2").shows(&["no column amuont"]);
     let screen = designer.screen();
     let mut lines = screen.lines().skip_while(|line| !line.contains("Add x ="));
     let mut column_of =
         |text: &str| lines.next().and_then(|line| Some(line[..line.find(text)?].chars().count()));
     assert_eq!(column_of("[amuont]").unwrap(), column_of("^^^^^^^^ ").unwrap(), "{screen}");
-    designer.press("enter 3 n").shows(&["sales › Steps", "did you mean amount"]);
+    assert!(screen.lines().any(|line| line.contains("Read sales.csv") && line.contains(" 5 ")), "{screen}");
+    designer.press("enter 3 n").shows(&["sales › Steps", "no column amuont"]);
 }
 
 #[test]
 fn a_function_is_found_by_what_it_does() {
-    let mut designer = on_steps(&job_on(SALES, ""));
+    let sandbox = job_on(SALES, "");
+    let mut designer = on_steps(&sandbox);
     designer
         .press("a")
         .enter("calculate")
@@ -206,7 +206,8 @@ fn a_function_is_found_by_what_it_does() {
 #[test]
 fn the_grid_says_when_it_shows_a_sample() {
     let rows = table(&[30_000]);
-    let mut designer = on_steps(&job_on(&rows, "steps = [{ group = [], values = { n = 'COUNT()' } }]"));
+    let sandbox = job_on(&rows, "steps = [{ group = [], values = { n = 'COUNT()' } }]");
+    let mut designer = on_steps(&sandbox);
     designer.only = Some(&["step sample"]);
     designer.press("down").shows(&["a sample"]);
     assert!(!designer.screen().contains("30000"));

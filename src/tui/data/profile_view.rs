@@ -15,11 +15,11 @@ pub fn draw(profile: &Profile, canvas: &mut Canvas, area: Rect) {
     }
     let more = if profile.unlisted > 0 { "over " } else { "" };
     let facts = format!(
-        "{} · {}\n{} empty · {more}{} different",
+        "{} · {}\n{} empty · {more}{}",
         profile.column.kind.name(),
         counted(profile.rows, "row"),
         grouped(profile.empty),
-        grouped(profile.values.len() as u64),
+        counted(profile.values.len() as u64, "value"),
     );
     canvas.paragraph(&mut inner, &facts, theme.muted);
     inner.cut_top(1);

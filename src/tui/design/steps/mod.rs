@@ -4,6 +4,7 @@
 //! it is being chosen, and then writes the [`Step`] into the job.
 
 mod ask;
+mod counts;
 mod filter;
 mod form;
 mod group;
@@ -42,6 +43,7 @@ pub struct State {
     form: Option<Cursor>,
     pub typing: Option<typing::Typing>,
     pub shown: rows::Shown,
+    counts: counts::Counts,
     grid: Grid,
 }
 
@@ -196,6 +198,7 @@ pub fn follow(app: &mut App) {
         Some(cursor) if rows > 0 => cursor.at = cursor.at.min(rows - 1),
         _ => *form = None,
     }
+    counts::follow(app, app.design.section.link);
     rows::follow(app, after_cursor(app));
 }
 

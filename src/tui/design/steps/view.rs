@@ -8,7 +8,7 @@ use super::step::{Position, Step};
 use super::typing::Typing;
 use super::{after_cursor, count, form, problem_in, selected, sentence};
 use crate::diagnostic::Error;
-use crate::engine::{LinkTotals, StepTotals};
+use crate::engine::StepTotals;
 use crate::text::{counted, grouped, listed};
 use crate::tui::app::{self, App};
 use crate::tui::data::Sheet;
@@ -19,26 +19,6 @@ use crate::tui::widgets::{self, Canvas, Cut, Spot, fit, width, wrap};
 
 /// The most rows that a formula takes while it is typed.
 const TALLEST: usize = 3;
-
-/// The link's counts, and whether they are exact and of the job as it stands.
-fn totals(app: &App) -> Option<(&LinkTotals, bool)> {
-    let totals = app.preview.outline.as_ref()?.plan.links.get(app.design.section.link)?;
-    Some((totals, app.preview.plan().is_some_and(|plan| plan.exact)))
-}
-
-fn exact_totals(app: &App, index: usize) -> Option<&StepTotals> {
-    totals(app).filter(|(_, is_exact)| *is_exact)?.0.steps.get(index)
-}
-
-/// How many rows there are after so many steps, once that is known exactly.
-fn rows_after(app: &App, steps: usize) -> Option<u64> {
-    let (totals, true) = totals(app)? else { return None };
-    match (steps.checked_sub(1), totals.steps.first()) {
-        (Some(index), _) => totals.steps.get(index).map(|step| step.rows_out),
-        (None, Some(first)) => Some(first.rows_in),
-        (None, None) => Some(totals.read - totals.rejected.min(totals.read)),
-    }
-}
 
 /// What is wrong with a step: by itself, with the rows that reach it, or in the plan.
 fn problem(app: &App, position: Position) -> Option<&Error> {
@@ -86,7 +66,7 @@ fn remark(app: &App) -> String {
         );
     };
     let key = step.kind().map_or("", |kind| kind.key);
-    match exact_totals(app, position.index) {
+    match app.design.steps.counts.of_step(position.index) {
         _ if step.is_set("off") => {
             format!("Switched off; {} switches it on.", app.settings.keymap.key(Action::Toggle))
         }
@@ -142,7 +122,12 @@ const COUNT: usize = 11;
 
 fn draw_count(app: &App, canvas: &mut Canvas, row: &mut Rect, steps: usize) {
     let is_counting = app.is_busy("plan");
-    let count = rows_after(app, steps).map_or(if is_counting { "…" } else { "" }.to_owned(), grouped);
+    let count = app
+        .design
+        .steps
+        .counts
+        .rows_after(steps)
+        .map_or(if is_counting { "…" } else { "" }.to_owned(), grouped);
     canvas.right(&mut row.cut_right(COUNT.max(count.len() + 1)), count);
 }
 
@@ -174,7 +159,7 @@ fn line(app: &App, canvas: &mut Canvas, mut place: Rect, row: usize, is_heading:
         style = theme.error;
     } else {
         draw_count(app, canvas, &mut place, row);
-        if let Some(totals) = exact_totals(app, index) {
+        if let Some(totals) = app.design.steps.counts.of_step(index) {
             canvas.right(&mut place, effect(totals, canvas));
         }
     }
@@ -222,7 +207,7 @@ pub fn draw_rows(app: &App, canvas: &mut Canvas, area: Rect) {
     sheet.marked = selected(app).and_then(|(_, step)| table.position(&step.text("add")));
     state.grid.draw(canvas, inner, &sheet, false);
     let columns = counted(table.columns().len() as u64, "column");
-    let standing = match rows_after(app, after.index) {
+    let standing = match app.design.steps.counts.rows_after(after.index) {
         _ if state.shown.is_outdated => "the last good result".to_owned(),
         _ if state.shown.is_sample => "a sample, from the first rows".to_owned(),
         Some(rows) => format!("{} · exact", counted(rows, "row")),
