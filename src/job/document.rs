@@ -12,7 +12,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Val
 use super::invalid::Invalid;
 use super::keys::Shape;
 use super::typed::{self, Step};
-use super::{Job, absolute, check, path_of, read, read_text};
+use super::{Job, Split, WaveMode, absolute, check, path_of, read, read_text};
 use crate::diagnostic::{Error, Result};
 
 /// The text of a job, as something to edit.
@@ -54,6 +54,12 @@ impl Document {
     pub fn job(&self, file: &Path) -> (Job, Vec<Error>) {
         let (mut job, mut problems) = read::job(self.toml.as_table());
         job.file = absolute(file);
+        // The rows of one key, such as a document's lines, stay in one file unless the job says otherwise.
+        let has_keys =
+            job.links.iter().flat_map(|link| &link.waves).any(|waves| waves.mode == WaveMode::KeyChange);
+        if has_keys && self.item("output.split").is_none() {
+            job.output.split = Split::BetweenWaves;
+        }
         // A key that is misspelt or has a bad value would otherwise also be reported as missing.
         let table_of =
             |error: &Error| Some(path_of(error)?.rsplit_once('.').unwrap_or_default().0.to_owned());

@@ -82,3 +82,36 @@ fn a_burst_ends_a_wave_and_restarts_its_rule() {
     );
     assert_eq!(waves_of(&format!("{burst}\n{DUPLICATE}"), &["abcdab"]), "a=w1:3+w2:3");
 }
+
+/// Runs links in step with three records to a sheet, and gives the files and the warnings.
+fn documents(split: &str, links: &[&str]) -> (Vec<String>, Vec<String>) {
+    let sandbox = planned(CHANGE, links);
+    let job = sandbox.read("job.toml").replace("[output]", &format!("[output]\nmax_records = 3\n{split}"));
+    sandbox.write("job.toml", job);
+    let done = plan_and_run(&sandbox, 0);
+    let warnings = done["warnings"].as_array().unwrap().iter();
+    (table(&done), warnings.map(|it| it["message"].as_str().unwrap().to_owned()).collect())
+}
+
+#[test]
+fn a_key_stays_in_one_file_by_default() {
+    let (files, warnings) = documents("", &["aabbc"]);
+    assert_eq!(files, ["w.xlsx a=w1:2", "w-002.xlsx a=w2:2+w3:1"]);
+    assert!(warnings.is_empty(), "{warnings:?}");
+}
+
+#[test]
+fn each_key_that_is_cut_or_comes_back_is_named() {
+    let (_, warnings) = documents("", &["abbbbbbbac"]);
+    assert_eq!(
+        warnings,
+        [
+            "k \"b\" is cut: it starts on sheet a of w-002.xlsx, and the rest does not fit there",
+            "k \"a\" comes back after other keys, so its rows are in several waves; sort by k",
+        ]
+    );
+    // The heading of b has room in the first file, and none of its lines has.
+    let (files, warnings) = documents("split = 'when-full'", &["ab", "aaab"]);
+    assert_eq!(files, ["w.xlsx a=w1:1+w2:1 b=w1:3", "w-002.xlsx a= b=w2:1"]);
+    assert!(matches!(&warnings[..], [cut] if cut.starts_with("k \"b\" is cut")), "{warnings:?}");
+}

@@ -97,6 +97,8 @@ fn write(document: &mut Document, field: &Field, items: Vec<String>, text: &str)
     }
     match field.key.shape {
         Shape::Count => document.set(&field.path, &without_grouping(text)),
+        // Its default depends on the links' waves.
+        _ if field.key.path == "output.split" => document.set(&field.path, text),
         _ if field.key.default.as_deref() == Some(text) => document.set(&field.path, ""),
         _ => document.set(&field.path, text),
     }

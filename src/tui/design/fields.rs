@@ -46,6 +46,9 @@ impl Field {
 
     /// Its value, or else its default.
     pub fn effective(&self, app: &App) -> String {
+        if self.key.path == "output.split" && app.job().output.split == job::Split::BetweenWaves {
+            return "between-waves".to_owned();
+        }
         if let Some(link) = self.link.filter(|_| self.key.path == "link.write") {
             return app.job().is_written(link).to_string();
         }
