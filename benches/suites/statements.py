@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import openpyxl
-from harness import HERE, Bench, seconds
+from harness import HERE, Bench, Command, seconds
 
 CUSTOMERS = 2_000
 SAMPLES = HERE.parent / "sample-jobs"
@@ -34,7 +34,7 @@ def run(bench: Bench) -> None:
         sheet = openpyxl.load_workbook(bench.out / "Customer 0.xlsx", data_only=True)["Statement"]
         assert (sheet["F8"].value is not None) == (name == "sheetwave"), name
 
-    commands = {
+    commands: dict[str, Command] = {
         "sheetwave": bench.sheetwave("run", bench.job("statements", job)),
         "openpyxl": [sys.executable, HERE / "statement_peer.py", template, source, bench.out],
     }
