@@ -34,6 +34,8 @@ def orders(bench: Bench, rows: int, form: str = "csv") -> Path:
     makers: dict[str, Callable[[Path, Path], None]] = {
         "csv.gz": to_gzip,
         "de.csv": to_german,
+        "fixed.txt": to_fixed,
+        "totals.csv": to_subtotalled,
         "json": partial(by_duckdb, "format json, array true"),
         "jsonl": partial(by_duckdb, "format json"),
         "parquet": partial(by_duckdb, "format parquet"),
@@ -87,6 +89,23 @@ def to_german(table: Path, target: Path) -> None:
         for number, ordered, shipped, *middle, price, paid, note in rows:
             truth = "WAHR" if paid == "true" else "FALSCH"
             writer.writerow([number, day(ordered), day(shipped), *middle, price.replace(".", ","), truth, note])
+
+
+def to_fixed(table: Path, target: Path) -> None:
+    """Lined up with spaces, so that the columns have to be detected."""
+    widths = (10, 21, 12, 15, 28, 11, 10, 8, 7, 0)
+    with table.open(newline="") as source, target.open("w") as out:
+        for row in csv.reader(source):
+            out.write("".join(value.ljust(width) for value, width in zip(row, widths, strict=True)) + "\n")
+
+
+def to_subtotalled(table: Path, target: Path) -> None:
+    """With the quantity summed after every hundred orders, so that every row has to be added up."""
+    with table.open(newline="") as source, target.open("w", newline="") as out:
+        rows, writer = csv.reader(source), csv.writer(out)
+        writer.writerow(next(rows))
+        while hundred := list(itertools.islice(rows, 100)):
+            writer.writerows([*hundred, ["Subtotal", *[""] * 5, sum(int(row[6]) for row in hundred), "", "", ""]])
 
 
 def to_sqlite(table: Path, target: Path) -> None:

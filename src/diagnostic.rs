@@ -38,12 +38,25 @@ pub enum ErrorKind {
     Rejectable,
     /// The job uses this param, and gives it no value.
     MissingParam(String),
+    /// Some rows have these readings, which are values of the error's key.
+    Ambiguous(Vec<Choice>),
     /// A `--set` value names a param, a link or a column that the job does not have.
     NotInJob,
     /// Another run holds the output.
     Busy,
     /// These bytes of the formula under the error's key are at fault.
     InFormula(std::ops::Range<usize>),
+}
+
+/// One of the readings of some ambiguous rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choice {
+    /// The value of the key that asks for it.
+    pub value: String,
+    /// What it means, as a sentence.
+    pub meaning: String,
+    /// The first rows that it gives.
+    pub rows: Vec<String>,
 }
 
 /// A place in a user's data.
@@ -206,10 +219,13 @@ impl Error {
         self
     }
 
-    /// Adds where in the data, unless that is already known.
+    /// Adds where in the data, as far as that is not known.
     pub fn at(mut self, place: Place) -> Self {
         if self.0.place == Place::default() {
             self.0.place = place;
+        } else if self.0.place.file.is_none() {
+            self.0.place.file = place.file;
+            self.0.place.sheet = self.0.place.sheet.take().or(place.sheet);
         }
         self
     }

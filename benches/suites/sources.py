@@ -42,6 +42,7 @@ def commands(bench: Bench, rows: int, url: str | None) -> dict[str, Command]:
         return bench.sheetwave("convert", source, bench.out / "orders.xlsx", *options)
 
     files = {BASE: "csv", "CSV, gzip": "csv.gz", "CSV, German spelling": "de.csv"}
+    files |= {"Fixed width": "fixed.txt", "CSV with subtotals": "totals.csv"}
     files |= {"JSON": "json", "JSON Lines": "jsonl", "Parquet": "parquet"}
     found = {name: convert(orders(bench, rows, form)) for name, form in files.items()}
     found["SQLite"] = convert(f"sqlite://{orders(bench, rows, 'db')}", "--query", QUERY)

@@ -31,12 +31,13 @@ macro_rules! codes {
 codes! {
     // Finding the table.
     Empty "empty" "A file has no records.",
-    Title "title" "Lines above the header were taken for a title, and left out.",
-    Header "header" "The header looks like a record. `header` settles it.",
-    TotalsRow "totals-row" "A row looks like a total of the rows above it.",
+    Title "title" "Lines above the header, or between pages, were taken for titles and left out.",
+    Header "header" "The first row is like a record, and is read as one or as the header. `header` settles it.",
+    TotalsRow "totals-row" "Totals are left out, or a record looks like one. `totals` settles it.",
     RepeatedHeader "repeated-header" "A row repeats the header, and is left out.",
+    OtherTable "other-table" "Another table lies under or beside the one that is read. `header_has` or `range` picks it.",
     ShortRow "short-row" "A row has fewer fields than the table; the rest are empty.",
-    RowsLeftOut "rows-left-out" "A sheet has filled rows outside the table that was found. `range` settles it.",
+    RowsLeftOut "rows-left-out" "Notes, rules or a sheet's titles lie outside the table that was found. `range` settles it.",
     SheetsLeftOut "sheets-left-out" "A workbook has further sheets with values. `range` settles it.",
     NoStop "no-stop" "No row holds the text of `stop_at`.",
     OneObject "one-object" "A JSON file is one object, which is read as one record.",

@@ -173,13 +173,18 @@ pub struct Link {
 
     /// The source's format, where its name does not say.
     pub format: Option<SourceFormat>,
-    /// Whether the first row holds the column names, or how many rows do.
-    #[schemars(extend("default" = true))]
+    /// Whether the first row holds the column names, or how many rows do. By default it is detected.
     pub header: Option<Header>,
-    /// The character between fields. By default it is detected.
+    /// What is between fields: one character or several, `tab` or `spaces`. By default it is detected.
     pub delimiter: Option<String>,
     /// The character around a field that holds the delimiter; empty if quotes are part of the values.
     pub quote: Option<String>,
+    /// The character, such as a backslash, that makes the next quote or delimiter part of the value.
+    /// By default it is detected.
+    pub escape: Option<String>,
+    /// The characters in each column of text that has no delimiter. By default they are detected.
+    #[schemars(with = "Widths")]
+    pub widths: Many<String>,
     /// Lines to skip above the header. By default titles are detected.
     pub skip_rows: Option<u64>,
     /// The decimal mark. By default it is detected.
@@ -203,6 +208,8 @@ pub struct Link {
     pub header_has: Option<String>,
     /// End before the row that holds this text.
     pub stop_at: Option<String>,
+    /// What to do with rows of totals and subtotals.
+    pub totals: Totals,
     /// What the cells under a merged cell hold.
     pub merged: Merged,
     /// Whether to read hidden rows.

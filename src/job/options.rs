@@ -42,6 +42,8 @@ choices! {
         Csv,
         /// Tab-separated text.
         Tsv,
+        /// Text in columns of fixed width.
+        Fixed,
         /// A JSON array of objects.
         Json,
         /// One JSON object a line.
@@ -204,6 +206,18 @@ choices! {
         First,
         /// The merged cell's value.
         Fill,
+    }
+
+    /// What to do with rows of totals.
+    #[derive(Default)]
+    pub enum Totals {
+        /// Leave out those that the file shows to be totals.
+        #[default]
+        Detect,
+        /// Read them as records.
+        Keep,
+        /// Leave out every row that is labelled as one, in a range that gives cells too.
+        Drop,
     }
 
     /// Whether hidden cells are read.
@@ -394,6 +408,16 @@ impl fmt::Display for Scalar {
             Scalar::Boolean(value) => value.fmt(f),
         }
     }
+}
+
+/// The widths of fixed columns, as the schema describes them.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+pub enum Widths {
+    /// Widths with commas between them.
+    Text(String),
+    /// A width for each column.
+    List(Vec<u32>),
 }
 
 /// Whether there is a header, or how many rows it has.

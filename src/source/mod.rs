@@ -6,6 +6,7 @@ mod counts;
 mod database;
 mod delimited;
 mod encoding;
+mod finder;
 mod held;
 mod idle;
 mod input;
@@ -21,6 +22,7 @@ pub mod workbook;
 pub use crate::typing::Spelling;
 pub use batch::{Batch, Concern, Fault, FileFacts, Origin, Remark};
 pub use database::{DatabaseTable, as_source, tables};
+pub use finder::Role;
 pub use held::Held;
 pub use inspection::{Inspection, SheetFacts, TableFacts, inspect};
 pub use json::push_json_value;
@@ -32,6 +34,7 @@ use std::sync::{Arc, OnceLock};
 use crate::diagnostic::{Error, Result};
 use crate::job::{Reading, Resolved, SourceFormat};
 use crate::parallel::Cancel;
+use crate::range::Area;
 use crate::store::{Entry, Found};
 use crate::table::Column;
 
@@ -114,6 +117,23 @@ impl Request {
         Err(Error::invalid("range is for workbooks and JSON, and this source is neither")
             .hint("remove it; limit and columns pick a part of any table")
             .key("range"))
+    }
+
+    /// The lines and fields that a `range` such as `A3:D20` gives in delimited text. Where the link
+    /// has workbooks or JSON too, it is theirs alone.
+    fn lines_range(&self) -> Result<Option<Area>> {
+        let Err(refusal) = self.check_range() else { return Ok(None) };
+        match &self.link().range[..] {
+            [text]
+                if text.contains(|c: char| c.is_ascii_digit())
+                    && let Some(area) = Area::parse(text) =>
+            {
+                Ok(Some(area))
+            }
+            _ => Err(refusal.hint(
+                "in delimited text it can only give lines, as A3:D20 or 3:20 do; columns picks columns",
+            )),
+        }
     }
 
     /// How the link is to be read.

@@ -6,12 +6,12 @@ use super::app::{App, Remark, Tone, sentence};
 use super::dialogs::{Ask, Pick, Reader};
 use super::keys::Action;
 use super::screen::Screen;
-use super::widgets::Item;
+use super::widgets::{Item, fit};
 use super::{data, design, files};
 use crate::diagnostic::{Error, ErrorKind, Place, Warning};
 use crate::engine::{Plan, Reject};
 use crate::job::{self, Invalid};
-use crate::text::{counted, quoted};
+use crate::text::{counted, printable, quoted};
 
 /// Everything that would stop a run.
 pub fn all(app: &App) -> impl Iterator<Item = &Error> {
@@ -120,6 +120,9 @@ fn show_row(app: &mut App, link: Option<usize>, place: &Place, remark: Remark) {
 
 /// Shows where a problem is, as closely as that can be done.
 pub fn go_to(app: &mut App, error: &Error) {
+    if let (ErrorKind::Ambiguous(_), Some(path)) = (&error.kind, job::path_of(error)) {
+        return offer_readings(app, error, move |app, value| design::set(app, &path, value));
+    }
     if let Some(link) = error.link.filter(|_| error.kind == ErrorKind::Rejectable) {
         return offer_to_reject(app, link, error.clone());
     }
@@ -136,6 +139,21 @@ pub fn go_to(app: &mut App, error: &Error) {
         }
         _ => app.open(Reader::text("Problem", &sentence(error))),
     }
+}
+
+/// Shows each reading of some ambiguous rows with its first rows, and hands the chosen value of the
+/// error's key to `choose`.
+pub fn offer_readings(app: &mut App, error: &Error, choose: impl Fn(&mut App, &str) + Clone + 'static) {
+    let ErrorKind::Ambiguous(choices) = &error.kind else { return };
+    let mut ask = Ask::new("Two readings", error.to_string());
+    let mut lines = Vec::new();
+    for choice in choices {
+        lines.push(Line::raw(format!("{}:", choice.meaning)));
+        lines.extend(choice.rows.iter().map(|row| Line::raw(format!("  {}", fit(&printable(row), 60)))));
+        let (value, choose) = (choice.value.clone(), choose.clone());
+        ask = ask.choice(&choice.meaning, move |app| choose(app, &value));
+    }
+    app.open(ask.lines(lines).or_go_back());
 }
 
 /// For a row or a file that stops the job, and need not.

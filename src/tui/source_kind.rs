@@ -22,7 +22,7 @@ impl SourceKind {
         match link.format.unwrap_or_else(|| if is_excel { SourceFormat::Xlsx } else { format_of(&name) }) {
             _ if job.is_query(index) => SourceKind::Database,
             format if format.is_workbook() => SourceKind::Workbook,
-            SourceFormat::Csv | SourceFormat::Tsv => SourceKind::Text,
+            SourceFormat::Csv | SourceFormat::Tsv | SourceFormat::Fixed => SourceKind::Text,
             _ => SourceKind::Records,
         }
     }

@@ -17,7 +17,7 @@ mod tally;
 pub use convert::{convert, read_as};
 pub use date::{read_duration, read_iso, read_time};
 pub use number::{are_several_currencies, currency, fits_a_float, push_float};
-pub use reader::{Reader, Reading, is_typed};
+pub use reader::{Reader, Reading, figure, is_typed};
 pub use spelling::{DateOrder, DecimalMark, Habit, Spelling, Witness};
 pub use survey::{Role, Survey, Typed, Verdict};
 pub use tally::is_placeholder;

@@ -34,6 +34,16 @@ pub fn is_typed(text: &str) -> bool {
         || date::read_time(text, out).is_some()
 }
 
+/// Roughly the number that text spells, with the likelier decimal mark or else the other.
+pub fn figure(text: &str, mark: DecimalMark) -> Option<f64> {
+    if number::plain(text).is_some_and(|(_, decimals)| decimals == 0 || mark == DecimalMark::Point) {
+        return text.parse().ok();
+    }
+    let out = &mut String::new();
+    number::read(text, mark, out).or_else(|| Some(number::sense(text, false, out)?.0))?;
+    out.parse().ok()
+}
+
 impl Reader {
     /// The type that the column's values have.
     pub fn kind(&self) -> Kind {

@@ -154,3 +154,48 @@ fn the_footer_offers_files_only_when_there_are_several() {
         assert_eq!(designer.screen().contains("f files"), is_offered, "{source}");
     }
 }
+
+/// A job on a workbook of these rows, which have `/` between them.
+fn job_on_rows(rows: &str) -> Sandbox {
+    let (sandbox, mut workbook) = (job_on("in.xlsx", ""), Workbook::new());
+    let sheet = workbook.add_worksheet();
+    for (row, line) in (0..).zip(rows.split('/')) {
+        for (column, text) in (0..).zip(line.split(',')).filter(|(_, text)| !text.is_empty()) {
+            match text.parse::<f64>() {
+                Ok(number) => sheet.write(row, column, number).unwrap(),
+                Err(_) => sheet.write(row, column, text).unwrap(),
+            };
+        }
+    }
+    sandbox.write("in.xlsx", workbook.save_to_buffer().unwrap());
+    sandbox
+}
+
+#[test]
+fn every_row_shows_what_it_is_taken_for_and_one_key_overrules_that() {
+    let sandbox = job_on_rows("Stock/Item,Qty/,kg/Bolt,4/Nut,6/Total,10/Source: count");
+    let mut designer = picker(&sandbox);
+    designer.shows(&["1 title", "2 header", "3 header", "4 record", "6 total", "7 note", "2 header rows"]);
+    designer
+        .press("down r")
+        .shows(&["3 record", "1 header row"])
+        .press("r")
+        .shows(&["3 header", "taken back"]);
+    designer.press("down down r").shows(&["5 note", "1 record ×"]).press("r");
+    designer.press("down down r").shows(&["7 record", "Sheet1!A2:B7"]).press("r");
+    designer.press("up r").shows(&["6 record", "3 records"]).press("enter").holds(&["totals = \"keep\""]);
+    assert!(!designer.job_text().contains("header") && !designer.job_text().contains("stop_at"));
+}
+
+#[test]
+fn rows_with_two_readings_are_one_choice() {
+    let sandbox = job_on_rows("firm,sales/Shell,10/BP,20/Total,30/Esso,5");
+    let mut designer = picker(&sandbox);
+    designer.shows(&["could be a total or a record"]).press("r").shows(&["It is a record:", "Total │ 30"]);
+    designer.press("enter").shows(&["4 total", "3 records"]).press("esc");
+    designer
+        .press("n")
+        .shows(&["It is a total:", "Esso │ 5"])
+        .press("down enter")
+        .holds(&["totals = \"keep\""]);
+}

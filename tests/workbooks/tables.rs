@@ -51,12 +51,9 @@ fn header_has_and_stop_at_match_whole_cells() {
 }
 
 #[test]
-fn a_last_row_of_totals_is_kept_and_named() {
+fn a_last_row_of_totals_is_left_out_and_named() {
     let book = book(&[("S", "k,v/a,1//Total,1")]);
-    assert_eq!(
-        lines(extract(&book, "").exits(0, &["row 4: the last record says \"Total\"", "stop_at"])),
-        "k,v/a,1/Total,1"
-    );
+    assert_eq!(lines(extract(&book, "").exits(0, &["row 4: the row is a total", "totals"])), "k,v/a,1");
     assert!(!extract(&book, "range = 'A1:B4'").ok().stderr.contains("warning"));
 }
 
@@ -78,8 +75,8 @@ fn a_number_format_goes_on_into_a_workbook() {
 }
 
 #[test]
-fn a_record_that_is_taken_for_the_header_is_named() {
+fn a_record_in_the_place_of_the_header_is_named() {
     let said = |rows, keys| extract(&book(&[("Data", rows)]), keys).ok().stderr;
-    assert!(said("/a,1.5/b,2.5", "").contains("sheet Data, row 2: the header holds numbers or dates"));
+    assert!(said("/a,1.5/b,2.5", "").contains("sheet Data, row 2: the first row is like the records"));
     assert_eq!([said("a,1.5/b,2.5", "header = true"), said("region,2023,2024/a,1,2", "")], ["", ""]);
 }

@@ -1,6 +1,7 @@
 //! Finds where records end without splitting them into fields.
 
-use super::records::{Dialect, closing_quote};
+use super::dialect::{Dialect, is_escaped};
+use super::records::closing_quote;
 use crate::source::input::{Boundaries, Text};
 
 /// A search that goes from quote to quote, by the rules that `Records` reads them with.
@@ -12,13 +13,19 @@ pub struct RecordEnds {
 }
 
 impl RecordEnds {
-    pub fn new(dialect: Dialect) -> Self {
-        RecordEnds { dialect, at: 0, open_quote: None, end: 0 }
+    pub fn new(dialect: &Dialect) -> Self {
+        RecordEnds { dialect: dialect.clone(), at: 0, open_quote: None, end: 0 }
     }
 
-    fn starts_field(&self, before: &[u8]) -> bool {
-        let previous = before.iter().rfind(|&&byte| !self.dialect.is_padding(byte));
-        previous.is_none_or(|&byte| matches!(byte, b'\n' | b'\r') || byte == self.dialect.stop())
+    /// The end of the last line that ends between two places, other than by an escaped line end.
+    fn last_line_end(&self, bytes: &[u8], from: usize, mut to: usize) -> Option<usize> {
+        loop {
+            to = from + memchr::memrchr2(b'\n', b'\r', &bytes[from..to])?;
+            let start = to - usize::from(bytes[..=to].ends_with(b"\r\n"));
+            if !is_escaped(&bytes[..start], self.dialect.escape) {
+                return Some(to + 1);
+            }
+        }
     }
 }
 
@@ -26,22 +33,22 @@ impl Boundaries for RecordEnds {
     fn advance(&mut self, bytes: &[u8]) -> usize {
         while self.at < bytes.len() {
             if let Some(open) = self.open_quote {
-                let close =
-                    closing_quote(bytes, self.at, bytes[open]).map_or(bytes.len(), |(close, _)| close);
-                // A quote in the last place may be the first of a pair.
-                if close + 1 >= bytes.len() {
-                    self.at = close;
-                    break;
+                let close = closing_quote(bytes, self.at, bytes[open], self.dialect.escape);
+                match close {
+                    Ok((close, _)) if close + 1 < bytes.len() => self.at = close + 1,
+                    // A quote in the last place may be the first of a pair.
+                    Ok((at, _)) | Err(at) => {
+                        self.at = at;
+                        break;
+                    }
                 }
-                self.at = close + 1;
             }
             let next = self.dialect.quote.and_then(|quote| memchr::memchr(quote, &bytes[self.at..]));
             let quote = next.map_or(bytes.len(), |quote| self.at + quote);
-            if let Some(end) = memchr::memrchr2(b'\n', b'\r', &bytes[self.at..quote]) {
-                self.end = self.at + end + 1;
-            }
+            self.end = self.last_line_end(bytes, self.at, quote).unwrap_or(self.end);
             self.at = bytes.len().min(quote + 1);
-            self.open_quote = (quote < bytes.len() && self.starts_field(&bytes[..quote])).then_some(quote);
+            self.open_quote =
+                (quote < bytes.len() && self.dialect.starts_field(&bytes[..quote])).then_some(quote);
         }
         self.end
     }
@@ -60,21 +67,21 @@ impl Boundaries for RecordEnds {
 
 #[cfg(test)]
 mod tests {
+    use super::super::dialect::Split;
     use super::super::records::Records;
     use super::*;
     use crate::source::input::{Cut, Pieces};
 
     type Parsed = Vec<Result<(u64, Vec<String>), u64>>;
 
-    const DIALECT: Dialect = Dialect { delimiter: Some(b','), padded: false, quote: Some(b'"') };
-
-    fn parse(text: &str, line: u64, parsed: &mut Parsed) {
-        let mut records = Records::new(text, line, DIALECT);
+    fn parse(text: &str, line: u64, dialect: &Dialect, parsed: &mut Parsed) {
+        let mut records = Records::new(text, line, dialect);
         while !matches!(parsed.last(), Some(Err(_))) {
             match records.read() {
                 Ok(None) => break,
                 Ok(Some(record)) => {
-                    let fields = record.fields.iter().map(|field| field.text(&mut String::new()).to_owned());
+                    let fields =
+                        record.fields.iter().map(|field| field.text(dialect, &mut String::new()).to_owned());
                     parsed.push(Ok((record.line, fields.collect())));
                 }
                 Err(unclosed) => parsed.push(Err(unclosed.line)),
@@ -100,15 +107,21 @@ mod tests {
         })]
 
         #[test]
-        fn records_do_not_depend_on_where_the_text_is_cut(text in "(a|é| |,|,|\"|\"\"|\n|\r\n|\r|\"a\n\"){0,30}", step in 1..9_usize) {
+        fn records_do_not_depend_on_where_the_text_is_cut(
+            text in "(a|é| |,|,|~,|\\\\|\"|\"\"|\n|\r\n|\r|\"a\n\"){0,30}",
+            step in 1..9_usize,
+            delimiter in ",|~,",
+            escape in proptest::option::of(proptest::strategy::Just(b'\\')),
+        ) {
+            let dialect = &Dialect { split: Split::by(&delimiter), quote: Some(b'"'), escape, ..Dialect::default() };
             let (mut whole, mut cut) = (Parsed::new(), Parsed::new());
-            parse(&text, 1, &mut whole);
+            parse(&text, 1, dialect, &mut whole);
             let bytes = Box::new(Trickle(std::io::Cursor::new(text), step));
             let text = Text::new(bytes, String::new(), None, Default::default()).unwrap();
-            let mut pieces = Pieces::new(text, RecordEnds::new(DIALECT), true);
+            let mut pieces = Pieces::new(text, RecordEnds::new(dialect), true);
             loop {
                 let (piece, _) = pieces.cut().unwrap();
-                parse(&piece.text, piece.line, &mut cut);
+                parse(&piece.text, piece.line, dialect, &mut cut);
                 if piece.last {
                     break;
                 }

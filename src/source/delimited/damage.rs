@@ -1,6 +1,7 @@
 //! Tells a damaged record from a sound one, by what the file's first records have in common.
 
-use super::records::{Dialect, Record, reach};
+use super::dialect::{Dialect, Split};
+use super::records::{Record, reach};
 use crate::typing::is_typed;
 
 /// What a file's records are usually like.
@@ -17,23 +18,18 @@ pub struct Usual {
 }
 
 impl Usual {
-    /// `records` are the fields of the first records under a header of `width` fields.
-    pub fn of(width: usize, records: &[&[String]]) -> Usual {
-        let full: Vec<&[String]> = records.iter().copied().filter(|fields| fields.len() >= width).collect();
-        let mut counts: Vec<usize> = full.iter().map(|fields| fields.len()).collect();
-        counts.sort_unstable();
-        let is_typed_column = |column: usize| {
-            let values = full.iter().map(|fields| fields[column].trim()).filter(|value| !value.is_empty());
-            let (typed, words): (Vec<&str>, Vec<&str>) = values.take(20).partition(|value| is_typed(value));
-            typed.len() > words.len()
-        };
-        let typed: Vec<bool> = (0..width).map(is_typed_column).collect();
-        let is_last_filled = || full.iter().all(|fields| !fields[width - 1].trim().is_empty());
+    /// `typed` has an entry for each of the header's fields. `records` has, for each of the first
+    /// records, how many fields it has and the place of its last value.
+    pub fn of(typed: Vec<bool>, records: &[(usize, usize)]) -> Usual {
+        let width = typed.len();
+        let mut full: Vec<(usize, usize)> =
+            records.iter().copied().filter(|&(fields, _)| fields >= width).collect();
+        full.sort_unstable();
         Usual {
             width,
             // Four records in five make a habit.
-            fields: counts.get(counts.len() / 5).copied().unwrap_or(width),
-            ends_typed: typed.last() == Some(&true) && is_last_filled(),
+            fields: full.get(full.len() / 5).map_or(width, |&(fields, _)| fields),
+            ends_typed: typed.last() == Some(&true) && full.iter().all(|&(_, reach)| reach >= width),
             typed,
         }
     }
@@ -56,12 +52,13 @@ impl Usual {
     /// in a value that they show the same of two fields on one line.
     #[inline]
     pub fn is_joined_by_quotes(&self, record: &Record, dialect: &Dialect) -> bool {
-        let lacks_tabs = record.fields.len() < self.width && dialect.delimiter == Some(b'\t');
+        let lacks_tabs = record.fields.len() < self.width && dialect.stop() == b'\t';
         (record.last_line > record.line || lacks_tabs) && self.fits_without_quotes(record, dialect)
     }
 
     fn fits_without_quotes(&self, record: &Record, dialect: &Dialect) -> bool {
-        let Some(delimiter) = dialect.delimiter.map(char::from) else { return false };
+        let Split::Byte(delimiter) = dialect.split else { return false };
+        let delimiter = char::from(delimiter);
         let is_whole_record = |line: &str| {
             let fits = |(value, &typed): (&str, &bool)| !typed || value.is_empty() || is_typed(value);
             (self.width..=self.fields).contains(&line.split(delimiter).count())

@@ -1,21 +1,25 @@
-//! CSV and its relatives, as people save them.
+//! CSV and its relatives, columns of fixed width among them, as people save them.
 //!
-//! A first pass over the start of a file settles its layout and types. The second cuts it into
-//! pieces at record boundaries and parses them on all cores.
+//! A first pass over the start of a file settles its dialect, its layout and its types. The second
+//! cuts it into pieces at record boundaries and parses them on all cores. Both show the table finder
+//! their rows through a `Window`.
 
 mod boundaries;
 mod damage;
+mod dialect;
+mod fixed;
 mod layout;
 mod parser;
 mod records;
 mod sample;
 mod sniff;
+mod window;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::finder::{self, Body};
 use super::input::{Input, Pass, Pieces, Pipeline, SAMPLE};
-use super::labels::Totals;
 use super::{Batch, Origin, Request, Source, unique_names};
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::{EmptyRows, SourceFormat};
@@ -24,7 +28,8 @@ use crate::text::quoted;
 use crate::typing::{Role, Spelling, Typed, Verdict, Witness};
 use boundaries::RecordEnds;
 use layout::Layout;
-use parser::{Oddities, Parsed, Parser};
+use parser::{Omitted, Parsed, Parser, ShortRows};
+use window::Window;
 
 /// A delimited file. It holds nothing open until its first batch is asked for.
 pub struct Delimited {
@@ -35,19 +40,19 @@ pub struct Delimited {
     roles: Vec<Role>,
     verdict: Verdict,
     sampled: u64,
-    pipeline: Option<Pipeline<Pieces<RecordEnds>, Parsed>>,
-    oddities: Oddities,
-    totals: Totals,
+    pass: Option<SecondPass>,
+    short_rows: ShortRows,
 }
 
 impl Delimited {
     pub fn open(input: Input, format: SourceFormat, request: &Request) -> Result<Self> {
-        request.check_range()?;
-        let (mut text, burst) = (input.text(Pass::Early, request)?, input.burst(request));
-        let layout = Layout::find(&mut text, request.link(), format, burst)?;
-        let mut names = unique_names((0..).zip(&layout.header));
+        let area = request.lines_range()?;
+        let (text, burst) = (input.text(Pass::Early, request)?, input.burst(request));
+        let (layout, window) = Layout::find(text, request.link(), format, area, burst)?;
+        let letters = layout.fields.start as u32..;
+        let mut names = unique_names(letters.clone().zip(&layout.header));
         let roles = sample::roles(request.link(), &names);
-        let sample = sample::take(text, &layout, &roles, burst, request)?;
+        let sample = sample::take(window, &input.origin().label, &layout, &roles, burst, request)?;
         // Trailing separators make columns with neither name nor values.
         let named = layout.header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         names.truncate(named.max(sample.reach));
@@ -56,13 +61,12 @@ impl Delimited {
             input,
             request: request.clone(),
             layout: Arc::new(layout),
-            columns: (0..).zip(names).map(column).collect(),
+            columns: letters.zip(names).map(column).collect(),
             roles,
             verdict: sample.verdict,
             sampled: sample.records,
-            pipeline: None,
-            oddities: Oddities::default(),
-            totals: Totals::default(),
+            pass: None,
+            short_rows: ShortRows::default(),
         };
         source.describe_columns();
         Ok(source)
@@ -100,22 +104,26 @@ impl Delimited {
         }
     }
 
-    fn start(&self) -> Result<Pipeline<Pieces<RecordEnds>, Parsed>> {
+    fn start(&self) -> Result<SecondPass> {
         let mut text = self.input.text(Pass::Last, &self.request)?;
-        text.skip_to(self.layout.first_line)?;
-        let parser = Parser {
+        let after = self.layout.frame.after;
+        text.skip_to(after + 1)?;
+        let body = Body::new(&self.layout.frame);
+        let parser = Arc::new(Parser {
             layout: Arc::clone(&self.layout),
+            watch: body.watch().clone(),
             origin: Arc::new(Origin { spelling: self.verdict.spelling, ..self.input.origin() }),
             readers: self.verdict.columns[..self.columns.len()].iter().map(|typed| typed.reader).collect(),
             heeded: self.roles.iter().map(|role| role.matters()).collect(),
             keeps_blank_rows: self.request.link().empty_rows == EmptyRows::Keep,
-        };
+        });
         let eager = self.input.burst(&self.request).is_some();
-        Ok(Pipeline::new(
-            Pieces::new(text, RecordEnds::new(self.layout.dialect), eager),
-            eager,
-            move |piece| parser.parse(piece),
-        ))
+        let (pieces, shared) =
+            (Pieces::new(text, RecordEnds::new(self.layout.dialect()), eager), Arc::clone(&parser));
+        let pipeline = Pipeline::new(pieces, eager, move |piece| Ok(shared.page(piece)));
+        let mut window = Window::new(pipeline, after + 1, &self.layout.lines);
+        window.waits = !eager;
+        Ok(SecondPass { window, parser, body, after })
     }
 
     /// What the first pass has to say.
@@ -128,7 +136,9 @@ impl Delimited {
         });
         let empty =
             self.columns.is_empty().then(|| Warning::new(Code::Empty, "the file is empty").at(file.clone()));
-        self.layout.warnings.iter().cloned().chain(of_columns).chain(empty).collect()
+        let of_layout =
+            self.layout.warnings.iter().map(|warning| self.input.origin().locate(warning.clone()));
+        of_layout.chain(of_columns).chain(empty).collect()
     }
 
     /// Takes in a value that shows a habit: it settles the question or is an error, unless the
@@ -170,37 +180,67 @@ impl Source for Delimited {
 
     fn next(&mut self) -> Result<Option<Batch>> {
         let mut warnings = Vec::new();
-        let pipeline = match self.pipeline {
-            Some(ref mut pipeline) => pipeline,
+        let pass = match self.pass {
+            Some(ref mut pass) => pass,
             None => {
                 warnings = self.warnings();
-                self.pipeline.insert(self.start()?)
+                self.pass.insert(self.start()?)
             }
         };
-        let Some(Parsed { batch, witnesses, oddities, last }) = pipeline.pop()? else { return Ok(None) };
-        let mut batch = Batch { warnings, ..batch };
+        let parsed = pass.next().map_err(|error| error.at(self.input.origin().place()))?;
+        let Some(Parsed { batch, witnesses, short_rows, last }) = parsed else { return Ok(None) };
+        self.short_rows.add(short_rows);
         if last {
-            pipeline.stop();
+            pass.window.stop();
+            let at_the_end = pass.body.warnings().into_iter().chain(self.short_rows.warning());
+            warnings.extend(at_the_end.map(|warning| batch.origin.locate(warning)));
         }
         witnesses.into_iter().try_for_each(|witness| self.hear(witness))?;
-        self.oddities.add(oddities);
-        self.totals.see(&batch, self.columns.len());
-        if last {
-            batch.warnings.extend(self.oddities.warnings(batch.origin.place()));
-            batch.warnings.extend(self.totals.warning().map(|warning| batch.origin.locate(warning)));
-        }
-        Ok(Some(batch))
+        Ok(Some(Batch { warnings, ..batch }))
     }
 
     fn detected(&self) -> Vec<(String, String)> {
-        let delimiter = self.layout.dialect.delimiter.map(|byte| ("delimiter", char::from(byte).to_string()));
-        let skipped = (self.layout.skipped > 0).then(|| ("skip_rows", self.layout.skipped.to_string()));
-        let habits = self.verdict.spelling.habits().map(|habit| (habit.key(), habit.value().to_owned()));
-        delimiter
-            .into_iter()
-            .chain(skipped)
-            .chain(habits)
-            .map(|(key, value)| (key.to_owned(), value))
-            .collect()
+        let (frame, mut keys) = (&self.layout.frame, self.layout.dialect().keys());
+        if frame.top() > 1 {
+            keys.push(("skip_rows", (frame.top() - 1).to_string()));
+        }
+        keys.extend(frame.detected_header().map(|header| ("header", header)));
+        keys.extend(self.verdict.spelling.habits().map(|habit| (habit.key(), habit.value().to_owned())));
+        keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+}
+
+/// The pass that gives the rows.
+struct SecondPass {
+    window: Window,
+    parser: Arc<Parser>,
+    body: Body,
+    /// The last line of the last row that was not blank.
+    after: u64,
+}
+
+impl SecondPass {
+    /// The next piece's records. It is parsed again if some of its rows turn out to be none.
+    fn next(&mut self) -> Result<Option<Parsed>> {
+        let Some(page) = self.window.next()? else { return Ok(None) };
+        let (piece, parsed) = (Arc::clone(&page.piece), page.parsed.take());
+        let (mut omitted, mut index) = (Omitted::default(), 0);
+        while let Some(start) = self.window.start(index).filter(|_| omitted.end.is_none()) {
+            // The parser does not see blank lines at the end of the piece before.
+            let follows_blanks = index == 0 && start.line > self.after + 1;
+            if start.is_suspect || follows_blanks || self.body.is_alert() {
+                match self.body.role(self.after, start.line, &mut self.window)? {
+                    finder::Role::Record => {}
+                    finder::Role::Other => omitted.end = Some(start.line),
+                    _ => omitted.lines.push(start.line),
+                }
+            }
+            self.after = start.last_line;
+            index += 1;
+        }
+        match parsed {
+            Some(parsed) if omitted == Omitted::default() => parsed.map(Some),
+            _ => self.parser.parse(&piece, &omitted, &mut Vec::new()).map(Some),
+        }
     }
 }

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::dialect::Split;
 use super::layout::Layout;
 use super::records::{Record, Records, reach};
+use super::window::{Page, Start};
 use crate::diagnostic::{Code, Place, Result, Warning};
+use crate::source::finder::Watch;
 use crate::source::input::Piece;
 use crate::source::{Batch, Concern, Fault, Origin, Remark};
 use crate::table::Rows;
@@ -14,6 +17,7 @@ use crate::typing::{Reader, Reading, Witness};
 /// All that is needed to parse any piece of one file.
 pub struct Parser {
     pub layout: Arc<Layout>,
+    pub watch: Watch,
     pub origin: Arc<Origin>,
     pub readers: Vec<Reader>,
     /// For each column, whether a value that goes against the file's spelling is an error.
@@ -27,63 +31,71 @@ pub struct Parsed {
     pub batch: Batch,
     /// The first value with each habit that the file was not known to have.
     pub witnesses: Vec<Witness>,
-    pub oddities: Oddities,
+    pub short_rows: ShortRows,
     /// Whether the table ends here.
     pub last: bool,
 }
 
-/// A warning's code and message.
-type Oddity = (Code, &'static str);
+/// The rows that have fewer fields than the table: the line of the first, and how many there are.
+#[derive(Clone, Copy, Default)]
+pub struct ShortRows(Option<(u64, u64)>);
 
-const SHORT_ROW: Oddity = (Code::ShortRow, "the row has fewer fields than the table; the rest are empty");
-const REPEATED_HEADER: Oddity = (Code::RepeatedHeader, "the row repeats the header, and is left out");
-
-/// What was odd about some records: each kind, with its first line and its count.
-#[derive(Default)]
-pub struct Oddities(Vec<(Oddity, u64, u64)>);
-
-impl Oddities {
-    fn count(&mut self, oddity: Oddity, line: u64, count: u64) {
-        match self.0.iter_mut().find(|(known, ..)| *known == oddity) {
-            Some((.., total)) => *total += count,
-            None => self.0.push((oddity, line, count)),
+impl ShortRows {
+    /// Adds those of later records.
+    pub fn add(&mut self, later: ShortRows) {
+        if let Some((line, count)) = later.0 {
+            self.0.get_or_insert((line, 0)).1 += count;
         }
     }
 
-    /// Adds those of later records.
-    pub fn add(&mut self, later: Oddities) {
-        later.0.into_iter().for_each(|(oddity, line, count)| self.count(oddity, line, count));
-    }
-
-    pub fn warnings(&self, file: Place) -> impl Iterator<Item = Warning> {
-        self.0.iter().map(move |((code, message), line, count)| Warning {
-            count: *count,
-            ..Warning::new(code.clone(), *message).at(file.clone().row(*line))
-        })
+    pub fn warning(&self) -> Option<Warning> {
+        let (line, count) = self.0?;
+        let message = "the row has fewer fields than the table; the rest are empty";
+        Some(Warning { count, ..Warning::new(Code::ShortRow, message).at(Place::default().row(line)) })
     }
 }
 
+/// The lines of a piece that are no records.
+#[derive(Default, PartialEq)]
+pub struct Omitted {
+    /// In order.
+    pub lines: Vec<u64>,
+    /// The line that another table starts on.
+    pub end: Option<u64>,
+}
+
 impl Parser {
-    pub fn parse(&self, piece: Piece) -> Result<Parsed> {
+    /// Parses a piece as if all its rows were records, which they nearly always are, and notes
+    /// those that the finder should weigh.
+    pub fn page(&self, piece: Piece) -> Page {
+        let mut starts = Vec::with_capacity(piece.text.len() / 64);
+        let parsed = self.parse(&piece, &Omitted::default(), &mut starts);
+        Page::parsed(piece, starts, parsed)
+    }
+
+    pub fn parse(&self, piece: &Piece, omitted: &Omitted, starts: &mut Vec<Start>) -> Result<Parsed> {
         let rows = Rows::with_capacity(piece.text.len() + piece.text.len() / 2);
         let batch =
             Batch { rows, origin: Arc::clone(&self.origin), consumed: piece.consumed, ..Batch::default() };
         let mut parsed = Parsed { batch, last: piece.last, ..Parsed::default() };
-        let mut records = Records::new(&piece.text, piece.line, self.layout.dialect);
+        let mut records = Records::new(&piece.text, piece.line, self.layout.dialect());
         let mut scratch = [String::new(), String::new()];
+        let (mut after, mut left_out) = (piece.line - 1, omitted.lines.iter().peekable());
         while let Some(record) = records.read().map_err(|unclosed| unclosed.error(&self.origin.label))? {
-            if self.layout.stops_at(&record) {
+            let record = self.layout.own(&record);
+            if self.layout.stops_at(&record) || omitted.end == Some(record.line) {
                 parsed.last = true;
                 break;
             }
-            // In a file of one column, `""` is how writers tell an empty value from a blank line.
-            let is_blank = record.fields.iter().all(|field| field.is_blank())
-                && !(self.readers.len() == 1 && record.raw.starts_with('"'));
-            if self.layout.is_repeated_by(&record) {
-                parsed.oddities.count(REPEATED_HEADER, record.line, 1);
-                continue;
+            let is_blank = record.fields.iter().all(|field| field.is_blank());
+            if !is_blank {
+                starts.push(Start::of(&record, self.layout.suspects(&self.watch, after, &record)));
+                after = record.last_line;
             }
-            if is_blank && !self.keeps_blank_rows {
+            // In a file of one column, `""` is how writers tell an empty value from a blank line.
+            let is_kept =
+                !is_blank || self.keeps_blank_rows || self.readers.len() == 1 && record.raw.starts_with('"');
+            if !is_kept || left_out.next_if_eq(&&record.line).is_some() {
                 continue;
             }
             if self.layout.is_joined_by_quotes(&record) {
@@ -103,7 +115,8 @@ impl Parser {
                 parsed.batch.rows.push_empty();
                 continue;
             }
-            let reading = reader.push(field.text(unescaped), &mut parsed.batch.rows, respelt);
+            let reading =
+                reader.push(field.text(self.layout.dialect(), unescaped), &mut parsed.batch.rows, respelt);
             if reading.misfit || reading.news.is_some() {
                 self.note(reading, record, column, parsed);
             }
@@ -134,7 +147,13 @@ impl Parser {
         if fields <= width && self.layout.usual.is_exceeded_by(record) {
             fields = record.fields.len();
         }
-        let (reason, hint) = if fields > width {
+        let is_fixed = matches!(self.layout.dialect().split, Split::Fixed(_));
+        let (reason, hint) = if is_fixed && (fields > width || record.fields.len() == 1) {
+            (
+                "the line does not fit the columns".to_owned(),
+                "correct it, or set widths to those of the columns",
+            )
+        } else if fields > width {
             let reason = format!(
                 "the row has {} but the table has {}",
                 counted(fields as u64, "field"),
@@ -145,16 +164,13 @@ impl Parser {
                 "put quotes around a value that holds the delimiter, or name the extra column in the header",
             )
         } else if let Some(rival) = self.layout.rival_delimiter(record, width) {
-            let used = char::from(self.layout.dialect.stop()).to_string();
-            let reason = format!(
-                "the row's delimiter is {} but the file's is {}",
-                quoted(&rival.to_string()),
-                quoted(&used)
-            );
+            let used = self.layout.dialect().split.delimiter().unwrap_or_default();
+            let reason =
+                format!("the row's delimiter is {} but the file's is {}", quoted(rival), quoted(&used));
             (reason, "a file has one delimiter: correct the row, or split the file there")
         } else {
             if record.fields.len() < width {
-                parsed.oddities.count(SHORT_ROW, record.line, 1);
+                parsed.short_rows.add(ShortRows(Some((record.line, 1))));
             }
             return;
         };

@@ -1,14 +1,16 @@
 //! The first pass over a delimited file, which finds its columns and their types.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use super::boundaries::RecordEnds;
 use super::layout::Layout;
 use super::records::{Record, Records, reach};
-use crate::diagnostic::Result;
+use super::window::Window;
+use crate::diagnostic::{Place, Result};
 use crate::job::{ColumnPick, ColumnRef, Reading};
 use crate::source::Request;
-use crate::source::input::{Cut, Pieces, SAMPLE, Text};
+use crate::source::finder::{self, Body};
+use crate::source::input::SAMPLE;
 use crate::table::name_key;
 use crate::typing::{Role, Spelling, Survey, Verdict};
 
@@ -45,18 +47,18 @@ pub fn roles(link: &Reading, names: &[String]) -> Vec<Role> {
 
 /// Looks at the first records, and at more for as long as a column is ambiguous.
 pub fn take(
-    text: Text,
+    window: Window,
+    file: &str,
     layout: &Layout,
     roles: &[Role],
     burst: Option<u64>,
     request: &Request,
 ) -> Result<Sample> {
     let link = request.link();
-    let mut survey =
-        Survey::new(roles, Spelling::of(link), matches!(layout.dialect.delimiter, None | Some(b',')));
+    let mut survey = Survey::new(roles, Spelling::of(link), matches!(layout.dialect().stop(), b'\n' | b','));
     let wanted = burst.map_or(SAMPLE, |rows| rows.min(SAMPLE));
     let (mut records, mut widest, mut scratch) = (0, 0, String::new());
-    let walked = walk(text, layout, burst.is_some(), |record| {
+    let walked = walk(window, layout, file, |record| {
         // A row that is too long has values in the wrong columns, and a line with no delimiter is a
         // footnote or a fault. Neither may set a type.
         let is_too_long = reach(record.fields) > roles.len() || layout.usual.is_exceeded_by(record);
@@ -66,7 +68,7 @@ pub fn take(
         records += 1;
         for (column, field) in record.fields.iter().enumerate() {
             if records <= wanted {
-                survey.observe(column, record.line, field.text(&mut scratch));
+                survey.observe(column, record.line, field.text(layout.dialect(), &mut scratch));
             } else {
                 survey.listen(column, record.line, field.raw);
             }
@@ -80,32 +82,37 @@ pub fn take(
     });
     // Damage past the records that the link takes is none of its business.
     if link.limit.is_none_or(|limit| records < limit) {
-        walked?;
+        walked.map_err(|error| error.at(Place::file(file)))?;
     }
     Ok(Sample { verdict: survey.verdict(), records: records.min(wanted), reach: widest })
 }
 
-/// Visits the records that are not blank.
+/// Visits the table's records that are not blank.
 fn walk(
-    text: Text,
+    mut window: Window,
     layout: &Layout,
-    eager: bool,
+    file: &str,
     mut visit: impl FnMut(&Record) -> ControlFlow<()>,
 ) -> Result<()> {
-    let file = text.place(0).file.unwrap_or_default();
-    let mut pieces = Pieces::new(text, RecordEnds::new(layout.dialect), eager);
-    loop {
-        let (piece, _) = pieces.cut()?;
-        let mut records = Records::new(&piece.text, piece.line, layout.dialect);
-        while let Some(record) = records.read().map_err(|unclosed| unclosed.error(&file))? {
-            if layout.stops_at(&record)
-                || reach(record.fields) > 0 && !layout.is_repeated_by(&record) && visit(&record).is_break()
-            {
+    let (mut body, mut after) = (Body::new(&layout.frame), layout.frame.after);
+    while let Some(piece) = window.next()?.map(|page| Arc::clone(&page.piece)) {
+        let mut records = Records::new(&piece.text, piece.line, layout.dialect());
+        while let Some(record) = records.read().map_err(|unclosed| unclosed.error(file))? {
+            let record = layout.own(&record);
+            if record.line <= after || reach(record.fields) == 0 {
+                continue;
+            }
+            if layout.stops_at(&record) {
+                return Ok(());
+            }
+            let is_suspect = body.is_alert() || layout.suspects(body.watch(), after, &record);
+            let role =
+                if is_suspect { body.role(after, record.line, &mut window)? } else { finder::Role::Record };
+            after = record.last_line;
+            if role == finder::Role::Other || role == finder::Role::Record && visit(&record).is_break() {
                 return Ok(());
             }
         }
-        if piece.last {
-            return Ok(());
-        }
     }
+    Ok(())
 }

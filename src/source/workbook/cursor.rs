@@ -10,7 +10,8 @@ use crate::parallel::Cancel;
 use crate::range::{Area, CellRef};
 use crate::table::Cell;
 
-/// The top of a sheet is kept up to this weight, so that going back need not read it again.
+/// The rows behind the cursor are kept up to this weight, so that going back to the top need not
+/// read it again, and a total can be compared with the records above it.
 const KEPT: usize = 4 << 20;
 /// Looking ahead stops at this weight.
 const MOST_AHEAD: usize = 16 << 20;
@@ -152,6 +153,32 @@ impl Cursor {
         lines.skip(self.at.1)
     }
 
+    /// Reads ahead until the first line in `row` or below is at hand, if it can.
+    pub fn read_to(&mut self, row: u32) -> Result<()> {
+        while self.last_read.is_none_or(|last| last < row)
+            && self.weight < KEPT + MOST_AHEAD
+            && self.read_piece()?
+        {}
+        Ok(())
+    }
+
+    /// The first line at hand in `row` or below, behind the cursor or ahead of it.
+    pub fn line_from(&self, row: u32) -> Option<Line<'_>> {
+        let piece =
+            self.pieces.get(self.pieces.partition_point(|piece| piece.lines_above(row) == piece.len()))?;
+        Some(piece.line(piece.lines_above(row)))
+    }
+
+    /// The first row that has not been let go.
+    pub fn first_at_hand(&self) -> u32 {
+        self.pieces.front().filter(|_| !self.has_top).map_or(0, |piece| piece.line(0).row)
+    }
+
+    /// The sheet's merged cells, whether or not they are followed.
+    pub fn all_merges(&self) -> Result<Vec<Area>> {
+        Ok(self.workbook.extras(self.sheet)?.merges.clone())
+    }
+
     /// Lets go of the formulas and the merged cells above a row.
     #[inline]
     pub fn forget_before(&mut self, row: u32) {
@@ -231,9 +258,10 @@ impl Cursor {
         {
             return Err(damaged(format!("row {} is stored after row {}", first + 1, last + 1)));
         }
-        if self.at.0 > 0 && (self.weight > KEPT || !self.has_top) {
-            self.weight -= self.pieces.drain(..self.at.0).map(|piece| piece.weight()).sum::<usize>();
-            (self.at.0, self.has_top) = (0, false);
+        while self.at.0 > 0 && self.weight > KEPT {
+            self.weight -= self.pieces.pop_front().map_or(0, |piece| piece.weight());
+            self.at.0 -= 1;
+            self.has_top = false;
         }
         self.weight += piece.weight();
         self.pieces.push_back(piece);

@@ -1,17 +1,17 @@
 //! Settles what a pick holds before its rows are read: where its records start, and its columns.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::Workbook;
 use super::cursor::Cursor;
-use super::find::{self, Ending, Shape};
 use super::resolve::Pick;
 use super::sample::Sample;
 use super::walk::Walk;
-use crate::diagnostic::{Code, Error, Place, Result, Warning};
-use crate::job::Reading;
+use crate::diagnostic::{Code, Error, Result, Warning};
+use crate::job::{Merged, Reading, Totals};
 use crate::range::{Area, Block, CellRef};
-use crate::source::labels::{doubtful_header, is_like_a_record};
+use crate::source::finder::{self, Body, Frame, Row, Told};
 use crate::source::{Request, Spelling, unique_names};
 use crate::table::{Column, name_key};
 use crate::text::quoted;
@@ -28,22 +28,8 @@ pub struct Layout {
     pub found: Option<Block>,
     /// For each column, whether its numbers are in several units.
     pub mixes_units: Vec<bool>,
+    pub frame: Arc<Frame>,
     pub warnings: Vec<Warning>,
-}
-
-/// A header's texts by their distance from the left of its block, each with whether a cell of its
-/// own, as opposed to a merged one, gave it.
-type Header = BTreeMap<u32, (Vec<String>, bool)>;
-
-/// The warning for filled rows, from 0, that a found table leaves out.
-pub fn left_out(first: u32, last: u32, side: &str, start: &str) -> Warning {
-    let rows = if first == last {
-        format!("row {}", first + 1)
-    } else {
-        format!("rows {} to {}", first + 1, last + 1)
-    };
-    let message = format!("left out {rows}, {side} the table: {}", quoted(start));
-    Warning::new(Code::RowsLeftOut, message).settled_by("range", &[])
 }
 
 impl Layout {
@@ -54,36 +40,20 @@ impl Layout {
         cursor: &mut Cursor,
     ) -> Result<Layout> {
         let link = request.link();
-        let headless = pick.table.as_ref().filter(|table| !table.has_header && link.header_rows() > 0);
-        let header_rows = if headless.is_some() { 0 } else { link.header_rows() };
         let is_found = pick.areas.is_empty();
-        let mut blocks: Vec<Walk> = pick
-            .areas
-            .iter()
-            .chain(is_found.then_some(&Area::SHEET))
-            .map(|&area| Walk::new(area, link))
-            .collect();
-
-        let warning = find_start(workbook, pick, link, &mut blocks[0], cursor)?;
-        let (top, mut header) = read_header(&mut blocks[0], header_rows, cursor)?;
-        for block in &mut blocks[1..] {
-            skip_repeat(block, &header, header_rows, cursor)?;
+        let (blocks, frame) = find(workbook, pick, link, cursor)?;
+        let (top, left) = (frame.top() as u32 - 1, blocks[0].area.first.column);
+        let mut header = by_offset(&frame, left);
+        let mut headed: Vec<u32> =
+            frame.header.iter().flat_map(Row::columns).map(|column| column - left).collect();
+        if let Some(table) = pick.table.as_ref().filter(|table| !table.has_header && link.header_rows() > 0) {
+            header.extend((0..).zip(table.columns.iter().cloned()));
+            headed.extend(header.keys());
         }
-        header.extend(
-            (0..)
-                .zip(headless.iter().flat_map(|table| &table.columns))
-                .map(|(offset, name)| (offset, (vec![name.clone()], true))),
-        );
-
-        let is_assumed = link.header.is_none() && link.header_has.is_none() && pick.table.is_none();
-        let texts = header.values().flat_map(|(parts, _)| parts).map(String::as_str);
-        let doubt = (is_assumed && is_like_a_record(texts))
-            .then(|| doubtful_header().at(Place::default().row(u64::from(top) + 1)));
-
-        let headed = header.iter().filter(|(_, (_, own))| *own).map(|(&offset, _)| offset);
-        let sample = Sample::take(&blocks, headed, header_rows > 0, request.glance, cursor)?;
+        let sample =
+            Sample::take(&blocks, headed.into_iter(), !frame.header.is_empty(), request.glance, cursor)?;
         let places = places(&blocks, &sample, is_found, cursor);
-        let name = |offset| header.get(offset).map(|(parts, _)| parts.join(" ")).unwrap_or_default();
+        let name = |offset| header.get(offset).cloned().unwrap_or_default();
         let names = unique_names(places.iter().map(|(offset, letter)| (*letter, name(offset))));
         let column = |(name, &(offset, letter)): (String, &(u32, u32))| Column {
             name,
@@ -108,12 +78,13 @@ impl Layout {
             offsets: places.iter().map(|&(offset, _)| offset).collect(),
             found,
             mixes_units: mixed.iter().map(Option::is_some).collect(),
-            warnings: warning
+            warnings: frame
+                .warnings(Code::RowsLeftOut)
                 .into_iter()
-                .chain(doubt)
                 .chain(mixed.into_iter().flatten())
                 .chain(as_text)
                 .collect(),
+            frame,
         })
     }
 }
@@ -133,39 +104,86 @@ fn places(blocks: &[Walk], sample: &Sample, is_found: bool, cursor: &Cursor) -> 
     (0..blocks.iter().map(width).max().unwrap_or(0)).filter_map(place).collect()
 }
 
-/// Moves the first block's top to where the table starts, and warns of filled rows left above.
-fn find_start(
+/// Finds a pick's table, and gives a walk over the records of each of its blocks.
+pub fn find(
     workbook: &Workbook,
     pick: &Pick,
     link: &Reading,
-    block: &mut Walk,
     cursor: &mut Cursor,
-) -> Result<Option<Warning>> {
-    block.start_at(block.next.saturating_add(link.skip_rows.unwrap_or(0).try_into().unwrap_or(u32::MAX)));
-    let is_told = link.header_has.is_some() || link.skip_rows.is_some();
+) -> Result<(Vec<Walk>, Arc<Frame>)> {
+    let mut first = Walk::new(pick.areas.first().copied().unwrap_or(Area::SHEET), link);
+    first.start_at(first.next.saturating_add(link.skip_rows.unwrap_or(0).try_into().unwrap_or(u32::MAX)));
     if let Some(text) = &link.header_has {
-        block.start_at(row_holding(text, block, cursor)?);
+        first.start_at(row_holding(text, &first, cursor)?);
     }
-    if !pick.areas.is_empty() {
-        return Ok(None);
+    let mut told = Told { fills_merges: link.merged == Merged::Fill, ..Told::by(link, 0) };
+    if pick.areas.is_empty() {
+        let tables = workbook.book().tables(pick.sheet)?.into_iter().filter(|table| table.has_header);
+        told.tables = tables.map(|table| (table.area, table.totals_rows)).collect();
+    } else {
+        told.starts_at_top = true;
+        told.is_given = true;
     }
+    if let Some(table) = &pick.table {
+        told.header = if table.has_header { told.header.or(Some(1)) } else { Some(0) };
+    }
+
+    let mut blocks = vec![first.clone()];
+    for &area in pick.areas.iter().skip(1) {
+        // The header that the first block has, if a later one has it too, says that they are stacked.
+        let header = frame_of(&mut first.clone(), &told, cursor)?;
+        let told = Told { header: Some(header.header.len() as u32), ..told.clone() };
+        let mut below_header = Walk::new(area, link);
+        let theirs = frame_of(&mut below_header, &told, cursor)?;
+        let ours = frame_of(&mut first.clone(), &told, cursor)?;
+        let keys = |frame: &Frame, left: u32| {
+            by_offset(frame, left)
+                .into_iter()
+                .map(|(offset, name)| (offset, name_key(&name)))
+                .collect::<Vec<_>>()
+        };
+        if !ours.names.is_empty() && keys(&theirs, area.first.column) == keys(&ours, first.area.first.column)
+        {
+            blocks.push(below_header);
+        } else if area.rows() == pick.areas[0].rows() {
+            blocks[0].widen(area);
+        } else {
+            blocks.push(Walk::new(area, link));
+        }
+    }
+
+    let frame = Arc::new(frame_of(&mut blocks[0], &told, cursor)?);
+    let block = &mut blocks[0];
+    block.area.first.column = block.area.first.column.max(*frame.columns.start());
+    block.area.last.column = block.area.last.column.min(*frame.columns.end());
+    // Of a block that ends where the job says, every row is a record.
+    if block.area.is_open_below() && !(told.is_given && frame.header.is_empty())
+        || link.totals == Totals::Drop
+    {
+        block.body = Some(Body::new(&frame));
+    }
+    Ok((blocks, frame))
+}
+
+/// Finds the header at a block's top, and moves that top down to the records.
+fn frame_of(block: &mut Walk, told: &Told, cursor: &mut Cursor) -> Result<Frame> {
     cursor.seek(block.next)?;
-    cursor.ahead(find::LOOKED_AT)?;
-    let lines = cursor.at_hand().take(find::LOOKED_AT).filter(|line| block.wants_row(line.row, cursor));
-    let shapes: Vec<Shape> = lines
-        .filter_map(|line| {
-            Shape::of(line.row, line.cells().filter(|&(column, _)| block.wants(column, cursor)))
-        })
-        .collect();
-    let start = if is_told || shapes.is_empty() { 0 } else { find::start(&shapes, link.header_rows()) };
-    let Some(header) = shapes.get(start) else { return Ok(None) };
-    block.start_at(header.row);
-    block.ending = Some(Ending::new(header, &workbook.book().tables(pick.sheet)?));
-    let title =
-        cursor.at_hand().filter(|line| line.row == shapes[0].row).flat_map(|line| line.cells()).next();
-    let warning =
-        |last: &Shape| left_out(shapes[0].row, last.row, "above", title.map_or("", |(_, cell)| cell.text));
-    Ok(shapes[..start].last().map(warning))
+    let mut told = Told { after: block.next.into(), ..told.clone() };
+    let mut grid = block.grid(cursor);
+    let mut least = 0;
+    // Where every row counts, so does an empty one in the header.
+    if block.keeps_empty && !block.area.is_open_below() {
+        least = block.next.saturating_add(*told.header.get_or_insert(1));
+        grid.area.last.row = grid.area.last.row.min(least.saturating_sub(1));
+    }
+    let frame = finder::find(&mut grid, &told)?;
+    block.start_at(least.max(frame.after.try_into().unwrap_or(u32::MAX)));
+    Ok(frame)
+}
+
+/// A header's names by their distance from the left of its block.
+fn by_offset(frame: &Frame, left: u32) -> BTreeMap<u32, String> {
+    frame.names.iter().map(|(column, name)| (column - left, name.clone())).collect()
 }
 
 fn row_holding(text: &str, block: &Walk, cursor: &mut Cursor) -> Result<u32> {
@@ -179,54 +197,4 @@ fn row_holding(text: &str, block: &Walk, cursor: &mut Cursor) -> Result<u32> {
     Err(Error::failed(format!("no cell says {}", quoted(text)))
         .hint("header_has must be a cell's whole text; skip_sheets leaves out a sheet that has no table")
         .key("header_has"))
-}
-
-/// Reads the header off the top of a block, and gives the row that it starts in.
-fn read_header(block: &mut Walk, rows: u32, cursor: &mut Cursor) -> Result<(u32, Header)> {
-    let (mut walk, mut header, mut top) = (block.over_filled_rows(), Header::new(), None);
-    walk.keeps_empty = block.keeps_empty && !block.area.is_open_below();
-    cursor.seek(walk.next)?;
-    for _ in 0..rows {
-        let Some(row) = walk.step(cursor)? else { break };
-        top.get_or_insert(row);
-        let merges = cursor.merged().iter().filter(|(area, _)| area.rows().contains(&row));
-        let mut texts: BTreeMap<u32, _> = merges
-            .flat_map(|(area, value)| {
-                area.columns().take(1 << 14).map(|column| (column, (value.cell().text, false)))
-            })
-            .collect();
-        texts.extend(
-            cursor
-                .line()
-                .filter(|line| line.row == row)
-                .iter()
-                .flat_map(|line| line.cells())
-                .map(|(column, cell)| (column, (cell.text, true))),
-        );
-        for (column, (text, own)) in texts
-            .into_iter()
-            .filter(|&(column, (text, _))| walk.wants(column, cursor) && !text.trim().is_empty())
-        {
-            let (parts, has_own) = header.entry(column - walk.area.first.column).or_default();
-            *has_own |= own;
-            if parts.last().is_none_or(|last| last != text.trim()) {
-                parts.push(text.trim().to_owned());
-            }
-        }
-    }
-    let top = top.unwrap_or(block.next);
-    block.start_at(walk.next);
-    Ok((top, header))
-}
-
-/// Moves a later block's top past a repeat of the header.
-fn skip_repeat(block: &mut Walk, header: &Header, rows: u32, cursor: &mut Cursor) -> Result<()> {
-    let keys = |header: &Header| {
-        header.iter().map(|(&offset, (parts, _))| (offset, name_key(&parts.join(" ")))).collect::<Vec<_>>()
-    };
-    let mut skipped = block.clone();
-    if keys(&read_header(&mut skipped, rows, cursor)?.1) == keys(header) && !header.is_empty() {
-        *block = skipped;
-    }
-    Ok(())
 }

@@ -1,14 +1,16 @@
 //! Workbooks as a source.
 //!
 //! `formats` gives any format's cells. `resolve` turns a link's ranges into sheets and areas,
-//! `layout` settles each one's header and columns, `walk` visits its rows, `takes` supplies the
+//! `layout` settles each one's header and columns, `walk` visits its records (both ask the table
+//! finder, through `grid`), `takes` supplies the
 //! metadata columns, `records` makes batches, and `reader` joins the tables. `form` reads a link
 //! that takes only single values, which `labelled` finds by the text beside them.
 
+mod cover;
 mod cursor;
-mod find;
 mod form;
 mod formats;
+mod grid;
 mod labelled;
 mod layout;
 mod overview;
@@ -21,7 +23,7 @@ mod walk;
 
 pub use formats::{Name, Properties, Sheet, Table, Value};
 pub use labelled::{CellLabel, Labelled, check_unmoved, has_label};
-pub use overview::{Fit, SheetView, Suggestion, Window, fits};
+pub use overview::{Fit, Roles, SheetView, Suggestion, Window, fits};
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 
 use super::cursor::{Cursor, Follow};
 use super::formats::{Spans, Value};
-use super::layout::Layout;
-use super::{Workbook, find, resolve};
+use super::grid::SheetGrid;
+use super::layout::{self, Layout};
+use super::walk::{Stop, Wanted};
+use super::{Workbook, resolve};
 use crate::diagnostic::Result;
 use crate::parallel::Cancel;
 use crate::range::{Area, Block, CellRef, Range};
+use crate::source::finder::{self, Body, Role, Told};
 use crate::source::{Request, joined};
 use crate::store::Entry;
 
@@ -52,6 +55,28 @@ impl Window {
     }
 }
 
+/// What the rows of a sheet are taken for.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    rows: BTreeMap<u32, Role>,
+    /// The row that the table ends before, and what it and those under it are.
+    rest: Option<(u32, Role)>,
+    /// The rows of the header.
+    pub header: Vec<u32>,
+    /// The row of the first record.
+    pub first_record: Option<u32>,
+}
+
+impl Roles {
+    /// What a filled row is taken for, if the link gets as far as it.
+    pub fn of(&self, row: u32) -> Option<Role> {
+        match self.rest {
+            Some((end, role)) if row >= end => Some(role),
+            _ => self.rows.get(&row).copied(),
+        }
+    }
+}
+
 /// A range that users may want.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suggestion {
@@ -90,15 +115,42 @@ impl Workbook {
             let sheet = Some(self.sheets()[pick.sheet].name.clone());
             blocks.extend(pick.areas.iter().map(|&area| Block { sheet: sheet.clone(), area }));
             if pick.areas.is_empty() {
-                let mut cursor = Cursor::open(
-                    self,
-                    pick.sheet,
-                    Follow { cancel: request.cancel.clone(), ..Follow::default() },
-                )?;
+                let mut cursor = self.cursor(pick.sheet, request)?;
                 blocks.extend(Layout::settle(self, &pick, request, &mut cursor)?.found);
             }
         }
         Ok(blocks)
+    }
+
+    /// What a link takes some rows of a sheet for. Rows that it does not read have no entry.
+    pub fn roles(&self, request: &Request, sheet: usize, rows: std::ops::Range<u32>) -> Result<Roles> {
+        let mut roles = Roles::default();
+        for pick in resolve::picks(self, request)?.0.iter().filter(|pick| pick.sheet == sheet) {
+            let mut cursor = self.cursor(sheet, request)?;
+            let (blocks, frame) = layout::find(self, pick, request.link(), &mut cursor)?;
+            roles.header = frame.header.iter().map(|row| row.number as u32 - 1).collect();
+            roles.rows.extend(roles.header.iter().map(|&row| (row, Role::Header)));
+            roles.rows.extend(frame.above.iter().map(|(row, role)| (row.number as u32 - 1, *role)));
+            for mut walk in blocks {
+                cursor.seek(walk.next)?;
+                // A row with two readings ends the walk. The records tell why.
+                while let Ok(Some(row)) = walk.step(&mut cursor)
+                    && row < rows.end
+                {
+                    roles.first_record.get_or_insert(row);
+                    if rows.contains(&row) {
+                        roles.rows.insert(row, Role::Record);
+                    }
+                }
+                let left_out = walk.body.iter().flat_map(Body::left_out);
+                roles.rows.extend(left_out.map(|(number, role)| (number as u32 - 1, role)));
+                roles.rest = walk.stopped.map(|stop| match stop {
+                    Stop::AtText => (walk.next - 1, Role::Note),
+                    Stop::AtOtherTable => (walk.next - 1, Role::Other),
+                });
+            }
+        }
+        Ok(roles)
     }
 
     /// Opens a sheet for looking at.
@@ -177,12 +229,9 @@ fn separate_blocks(cursor: &mut Cursor) -> Result<Vec<Area>> {
     let cut_at = cells.last().map(|cell| cell.row).filter(|_| !ended || cells.len() == SEARCHED_CELLS);
     let mut areas: Vec<Area> = islands(cells).into_iter().take(MOST_BLOCKS).collect();
     for area in &mut areas {
-        let inside = cursor.at_hand().filter(|line| area.rows().contains(&line.row)).take(find::LOOKED_AT);
-        let shape = |line: super::formats::Line| {
-            find::Shape::of(line.row, line.cells().filter(|(column, _)| area.columns().contains(column)))
-        };
-        let shapes: Vec<_> = inside.filter_map(shape).collect();
-        area.first.row = shapes.get(find::start(&shapes, 1)).map_or(area.first.row, |shape| shape.row);
+        let told = Told { header: Some(1), ..Told::below(area.first.row.into()) };
+        let frame = finder::find(&mut SheetGrid { cursor, area: *area, wanted: &Wanted::default() }, &told)?;
+        area.first.row = frame.top() as u32 - 1;
         if cut_at.is_some_and(|row| area.last.row + 1 >= row) {
             area.last.row = Area::SHEET.last.row;
         }

@@ -115,6 +115,8 @@ impl Reader {
             .take(1)
             .filter(|_| self.count == 1);
         self.detected = found.map(|block| ("range".to_owned(), block.to_string())).collect();
+        let header = self.waiting.front().and_then(|layout| layout.frame.detected_header());
+        self.detected.extend(header.map(|rows| ("header".to_owned(), rows)));
         self.columns = self.table.columns();
         self.wanted.retain(|wanted| wanted.fits(&self.columns));
         check_width(self.columns.len())

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::cursor::Cursor;
 use super::formats::{Line, UNREADABLE_FORMULA};
-use super::layout::{Layout, left_out};
+use super::layout::Layout;
 use super::takes::Supplies;
-use super::walk::{Stop, Walk};
+use super::walk::Walk;
 use crate::diagnostic::{Code, Result, Warning};
 use crate::range::CellRef;
-use crate::source::labels::Totals;
+use crate::source::finder::Body;
 use crate::source::{Batch, Fault, Origin, Remark};
 use crate::table::{Cell, Rows};
 use crate::text::quoted;
@@ -29,7 +29,6 @@ pub struct Records {
     origin: Arc<Origin>,
     warnings: Vec<Warning>,
     is_glance: bool,
-    totals: Totals,
 }
 
 impl Records {
@@ -53,7 +52,6 @@ impl Records {
             origin: Arc::new(origin),
             warnings,
             is_glance,
-            totals: Totals::default(),
         }
     }
 
@@ -71,12 +69,10 @@ impl Records {
         }
         if let Some(mut block) = self.block.take() {
             let has_more = self.fill(&mut batch, &mut block)?;
-            self.totals.see(&batch, self.offsets.len());
             if has_more {
                 self.block = Some(block);
             } else {
                 self.warnings.extend(ending(&block));
-                self.warnings.extend(self.totals.warning().filter(|_| block.area.is_open_below()));
             }
         }
         batch.warnings = self.warnings.drain(..).map(|warning| self.origin.locate(warning)).collect();
@@ -183,14 +179,14 @@ fn stray(row: usize, at: CellRef, cell: Cell) -> Fault {
     }
 }
 
-/// What users should hear about how a block ended.
-fn ending(block: &Walk) -> Option<Warning> {
-    match (&block.stopped, &block.stop_at) {
-        (Some(Stop::AtNotes(first, last, start)), _) => Some(left_out(*first, *last, "below", start)),
-        (None, Some(text)) if block.area.is_open_below() => {
-            let message = format!("no cell says {}, so the table was read to its end", quoted(text));
-            Some(Warning::new(Code::NoStop, message).settled_by("stop_at", &[]))
-        }
-        _ => None,
+/// What users should hear once a block has ended.
+fn ending(block: &Walk) -> Vec<Warning> {
+    let mut warnings = block.body.as_ref().map(Body::warnings).unwrap_or_default();
+    if let (None, Some(text)) = (block.stopped, &block.stop_at)
+        && block.area.is_open_below()
+    {
+        let message = format!("no cell says {}, so the table was read to its end", quoted(text));
+        warnings.push(Warning::new(Code::NoStop, message).settled_by("stop_at", &[]));
     }
+    warnings
 }

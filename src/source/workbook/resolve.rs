@@ -2,8 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::cursor::{Cursor, Follow};
-use super::{Name, Table, Workbook};
+use super::{Name, Table, Workbook, form};
 use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::job::Hidden;
 use crate::range::{Area, Block, Range, is_wildcard, quote_sheet, sheet_matches};
@@ -79,13 +78,17 @@ impl Resolver<'_> {
             filled.first().copied().ok_or_else(|| Error::failed("the workbook has no sheet with cells"))?;
         if filled.len() > 1 {
             // A sheet that cannot be read counts as filled: it matters only if it is the one picked.
-            let follow = || Follow { cancel: self.request.cancel.clone(), ..Follow::default() };
             filled.retain(|&sheet| {
-                Cursor::open(workbook, sheet, follow()).and_then(|mut cursor| cursor.load()) != Ok(None)
+                workbook.cursor(sheet, self.request).and_then(|mut cursor| cursor.load()) != Ok(None)
             });
         }
-        let picked =
-            filled.iter().find(|&&sheet| !sheets[sheet].hidden).or(filled.first()).copied().unwrap_or(first);
+        let visible: Vec<usize> = filled.iter().copied().filter(|&sheet| !sheets[sheet].hidden).collect();
+        let link = self.request.link();
+        // A job that counts rows, or takes a form's cells, knows its sheet.
+        let seeks =
+            visible.len() > 1 && link.skip_rows.is_none() && link.header_rows() > 0 && !form::is_form(link);
+        let with_a_table = if seeks { workbook.first_with_a_table(&visible, self.request) } else { None };
+        let picked = with_a_table.or(visible.first().or(filled.first()).copied()).unwrap_or(first);
         let others: Vec<&str> = filled
             .iter()
             .filter(|&&sheet| sheet != picked)
@@ -132,7 +135,11 @@ impl Resolver<'_> {
         match range {
             Range::Blocks(blocks) => self.blocks(blocks),
             Range::Word(word) if is_wildcard(word) || !self.workbook.sheets_called(word).is_empty() => {
-                Ok(self.sheets(Some(word))?.into_iter().map(Pick::found_on).collect())
+                let mut sheets = self.sheets(Some(word))?;
+                if sheets.len() > 1 && self.workbook.is_contents(sheets[0], self.request) {
+                    sheets.remove(0);
+                }
+                Ok(sheets.into_iter().map(Pick::found_on).collect())
             }
             Range::Word(word) => match (self.named(word, None)?, Block::parse_list(word)) {
                 (Some(picks), _) => Ok(picks),

@@ -1,48 +1,73 @@
-//! Visits the rows of an area that a link wants: filled, merged into, or empty and kept.
+//! Visits the records of an area: rows that are filled, merged into, or empty and kept.
 
 use super::cursor::Cursor;
-use super::find::Ending;
-use super::formats::Line;
+use super::formats::{Line, Spans};
+use super::grid::SheetGrid;
 use crate::diagnostic::Result;
 use crate::job::{EmptyRows, Hidden, Reading};
 use crate::range::Area;
+use crate::source::finder::{Body, Role};
 use crate::source::labels::says;
 
-/// More lines than this under a table are not notes.
-const MOST_NOTES: usize = 30;
+/// Which of an area's rows and columns are read.
+#[derive(Clone, Default)]
+pub struct Wanted {
+    skips_hidden_rows: bool,
+    skips_hidden_columns: bool,
+    /// The columns between blocks that lie side by side.
+    pub between: Spans,
+}
+
+impl Wanted {
+    #[inline]
+    pub fn has_row(&self, row: u32, cursor: &Cursor) -> bool {
+        !(self.skips_hidden_rows && cursor.hidden_rows().contains(row))
+    }
+
+    #[inline]
+    pub fn has_column(&self, column: u32, cursor: &Cursor) -> bool {
+        !(self.between.contains(column)
+            || self.skips_hidden_columns && cursor.outline().hidden_columns.contains(column))
+    }
+}
 
 #[derive(Clone)]
 pub struct Walk {
     pub area: Area,
+    pub wanted: Wanted,
     pub keeps_empty: bool,
-    skips_hidden_rows: bool,
-    skips_hidden_columns: bool,
     pub stop_at: Option<String>,
-    /// Set for a table that was found, which ends before the notes under it.
-    pub ending: Option<Ending>,
+    /// Tells the records from the other rows. Without it, every row is one.
+    pub body: Option<Body>,
+    /// The last filled row that has been reached, from 1, and what it is.
+    reached: (u64, Role),
     /// The first row that has not been visited.
     pub next: u32,
     /// Why it ended early, if it did.
     pub stopped: Option<Stop>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Stop {
     AtText,
-    /// The first and the last row of the notes, and how they start.
-    AtNotes(u32, u32, String),
+    AtOtherTable,
 }
 
 impl Walk {
     /// A walk over the link's records in `area`.
     pub fn new(area: Area, link: &Reading) -> Self {
-        Walk {
-            area,
-            keeps_empty: link.empty_rows == EmptyRows::Keep,
+        let wanted = Wanted {
             skips_hidden_rows: link.hidden_rows == Hidden::Skip,
             skips_hidden_columns: link.hidden_columns == Hidden::Skip,
+            between: Spans::default(),
+        };
+        Walk {
+            area,
+            wanted,
+            keeps_empty: link.empty_rows == EmptyRows::Keep,
             stop_at: link.stop_at.clone(),
-            ending: None,
+            body: None,
+            reached: (area.first.row.into(), Role::Record),
             next: area.first.row,
             stopped: None,
         }
@@ -50,25 +75,42 @@ impl Walk {
 
     /// The same walk, over every row that holds something.
     pub fn over_filled_rows(&self) -> Walk {
-        Walk { keeps_empty: false, stop_at: None, ending: None, ..self.clone() }
+        Walk { keeps_empty: false, stop_at: None, body: None, ..self.clone() }
     }
 
     /// Moves the area's top down to a row, which may be past its bottom.
     pub fn start_at(&mut self, row: u32) {
-        (self.area.first.row, self.next) = (row, row);
+        self.area.first.row = row;
+        self.next = row;
+        self.reached = (row.into(), Role::Record);
     }
 
-    /// Whether a row that the cursor has reached is read.
-    #[inline]
-    pub fn wants_row(&self, row: u32, cursor: &Cursor) -> bool {
-        !(self.skips_hidden_rows && cursor.hidden_rows().contains(row))
+    /// Takes in the columns of a block that has the same rows.
+    pub fn widen(&mut self, block: Area) {
+        let (left, right) =
+            (self.area.first.column.min(block.first.column), self.area.last.column.max(block.last.column));
+        let is_read = |column: u32| {
+            block.columns().contains(&column)
+                || self.area.columns().contains(&column) && !self.wanted.between.contains(column)
+        };
+        let mut between = Spans::default();
+        for column in (left..=right).filter(|&column| !is_read(column)) {
+            between.insert(column..=column);
+        }
+        self.wanted.between = between;
+        self.area.first.column = left;
+        self.area.last.column = right;
+    }
+
+    /// Its cells, for the table finder.
+    pub fn grid<'a>(&'a self, cursor: &'a mut Cursor) -> SheetGrid<'a> {
+        SheetGrid { cursor, area: self.area, wanted: &self.wanted }
     }
 
     /// Whether a column is read.
     #[inline]
     pub fn wants(&self, column: u32, cursor: &Cursor) -> bool {
-        self.area.columns().contains(&column)
-            && !(self.skips_hidden_columns && cursor.outline().hidden_columns.contains(column))
+        self.area.columns().contains(&column) && self.wanted.has_column(column, cursor)
     }
 
     /// Whether a cell of the line that is read says `text`.
@@ -76,29 +118,49 @@ impl Walk {
         line.cells().any(|(column, cell)| self.area.columns().contains(&column) && says(cell.text, text))
     }
 
-    /// The next row. If it is filled it is the cursor's line, and otherwise it lies before that.
+    /// The next record's row. If it is filled it is the cursor's line, and otherwise it lies before that.
     #[inline]
     pub fn step(&mut self, cursor: &mut Cursor) -> Result<Option<u32>> {
         while self.stopped.is_none() {
             cursor.forget_before(self.next);
             let filled = self.next_filled(cursor)?;
-            if let Some(row) = filled
-                && self.ends_at_notes(row, cursor)?
-            {
-                break;
-            }
-            let blank = if filled == Some(self.next) { None } else { self.next_blank(filled, cursor) };
+            let role = match filled {
+                Some(row) => self.role_of(row, cursor)?,
+                None => Role::Record,
+            };
+            let blank = if filled == Some(self.next) { None } else { self.next_blank(filled, role, cursor) };
             let Some(row) = blank.or(filled) else { break };
             self.next = row + 1;
             if let (None, Some(text)) = (blank, &self.stop_at)
                 && cursor.line().is_some_and(|line| self.holds(&line, text))
             {
                 self.stopped = Some(Stop::AtText);
-            } else if self.wants_row(row, cursor) {
+            } else if blank.is_none() && role == Role::Other {
+                self.stopped = Some(Stop::AtOtherTable);
+            } else if (blank.is_some() || role == Role::Record) && self.wanted.has_row(row, cursor) {
                 return Ok(Some(row));
             }
         }
         Ok(None)
+    }
+
+    /// What the cursor's line is.
+    #[inline]
+    fn role_of(&mut self, row: u32, cursor: &mut Cursor) -> Result<Role> {
+        let (after, number) = (self.reached.0, u64::from(row) + 1);
+        let Some(body) = self.body.as_mut().filter(|_| number > after) else { return Ok(self.reached.1) };
+        let is_suspect = cursor.line().is_some_and(|line| {
+            let own = line.cells().filter(|(column, _)| self.area.columns().contains(column));
+            line.aggregates
+                || body.watch().suspects(after, number, own.map(|(column, cell)| (column, cell.text)))
+        });
+        let role = if is_suspect || body.is_alert() {
+            body.role(after, number, &mut SheetGrid { cursor, area: self.area, wanted: &self.wanted })?
+        } else {
+            Role::Record
+        };
+        self.reached = (number, role);
+        Ok(role)
     }
 
     #[inline]
@@ -114,39 +176,16 @@ impl Walk {
         Ok(None)
     }
 
-    /// The next row before `filled` that is visited although it has no cell of its own.
-    fn next_blank(&self, filled: Option<u32>, cursor: &Cursor) -> Option<u32> {
+    /// The next row before `filled`, which has this role, that is visited although it has no cell of its own.
+    fn next_blank(&self, filled: Option<u32>, role: Role, cursor: &Cursor) -> Option<u32> {
         let Area { first, last } = self.area;
-        let kept =
-            (self.keeps_empty && (filled.is_some() || !self.area.is_open_below())).then_some(self.next);
+        let is_inside = role == Role::Record && (filled.is_some() || !self.area.is_open_below());
+        let kept = (self.keeps_empty && is_inside).then_some(self.next);
         let merges = cursor.merged().iter().map(|(area, _)| area);
         let merges =
             merges.filter(|area| area.first.column <= last.column && area.last.column >= first.column);
         let merged =
             merges.filter(|area| area.last.row >= self.next).map(|area| area.first.row.max(self.next)).min();
         kept.or(merged).filter(|&row| row < filled.unwrap_or(last.row + 1))
-    }
-
-    #[inline]
-    fn ends_at_notes(&mut self, row: u32, cursor: &mut Cursor) -> Result<bool> {
-        let Some(ending) = self.ending.filter(|ending| ending.may_end(self.next, row, self.area.first.row))
-        else {
-            return Ok(false);
-        };
-        if !cursor.line().is_some_and(|line| ending.is_note(&line)) {
-            return Ok(false);
-        }
-        let ended = cursor.ahead(MOST_NOTES)?;
-        let lines: Vec<Line> = cursor.at_hand().take(MOST_NOTES).collect();
-        let is_stop = |line: &Line| self.stop_at.as_ref().is_some_and(|text| self.holds(line, text));
-        if ended && lines.iter().all(|line| ending.is_note(line)) && !lines.first().is_some_and(is_stop) {
-            let start = lines.iter().flat_map(Line::cells).map(|(_, cell)| cell.text.to_owned()).next();
-            self.stopped = Some(Stop::AtNotes(
-                row,
-                lines.last().map_or(row, |line| line.row),
-                start.unwrap_or_default(),
-            ));
-        }
-        Ok(self.stopped.is_some())
     }
 }

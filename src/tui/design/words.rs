@@ -116,7 +116,11 @@ pub fn placeholder(app: &App, field: &Field) -> String {
         ("link.columns.take", _) => "the cell's value",
         ("link.columns.width", _) => "fitted",
         ("link.columns.type" | "link.columns.format", _) => "automatic",
-        ("link.delimiter" | "link.skip_rows" | "link.decimal" | "link.date_order", _) => "automatic",
+        (
+            "link.header" | "link.delimiter" | "link.quote" | "link.escape" | "link.skip_rows"
+            | "link.decimal" | "link.date_order",
+            _,
+        ) => "automatic",
         ("link.security.region" | "output.security.region", _) => "this machine's, or the bucket's",
         ("link.security.endpoint" | "output.security.endpoint", _) => "the cloud's own",
         ("link.security.session_name" | "output.security.session_name", _) => "sheetwave",

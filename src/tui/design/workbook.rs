@@ -3,7 +3,7 @@
 use super::edit::{self, change};
 use super::fields::{Field, Role};
 use crate::formula::column_reference;
-use crate::job::{Header, IfExists, Link, Many};
+use crate::job::{IfExists, Link, Many};
 use crate::range::{Block, CellRef};
 use crate::route::naming::Series;
 use crate::table::name_key;
@@ -21,26 +21,22 @@ fn workbook_link(app: &App, field: &Field) -> Option<usize> {
     field.link.filter(|&index| SourceKind::of(app.job(), index) == SourceKind::Workbook)
 }
 
-/// Picks one expression of a link's `range`, and with it the link's `header`.
+/// Picks one expression of a link's `range`, and with it the keys that say which rows are what.
 pub fn range(app: &mut App, field: &Field) {
     let Some(index) = workbook_link(app, field) else {
         return edit::type_over(app, field);
     };
     let link = Link { range: Many::One(field.value(app)), ..app.job().links[index].clone() };
-    let (path, header, item) =
-        (field.path.clone(), link.header, if let Role::Item(item) = field.role { item } else { 0 });
+    let (path, item) = (field.path.clone(), if let Role::Item(item) = field.role { item } else { 0 });
     RangePicker::open(app, Purpose::Range, link, move |app, picked| {
         let Some(picked) = picked else { return };
         let items = edit::with_item(app.draft.items(&path), item, &picked.range);
         change(app, |document| {
             document.set_list(&path, &items)?;
-            let text = match picked.header {
-                _ if picked.header == header => return Ok(()),
-                None => String::new(),
-                Some(Header::Present(present)) => present.to_string(),
-                Some(Header::Rows(rows)) => rows.to_string(),
-            };
-            document.set(&format!("link.{index}.header"), &text)
+            for (key, value) in &picked.settings {
+                document.set(&format!("link.{index}.{key}"), value)?;
+            }
+            Ok(())
         });
     });
 }

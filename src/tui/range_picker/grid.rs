@@ -4,8 +4,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{Purpose, RangePicker};
+use super::{Purpose, RangePicker, roles};
 use crate::range::{Area, CellRef};
+use crate::source::Role;
 use crate::source::workbook::Window;
 use crate::table::{Kind, column_letters};
 use crate::text::grouped;
@@ -58,7 +59,18 @@ impl Cells for Sheet<'_> {
     }
 
     fn label(&self, row: usize) -> Span<'_> {
-        Span::styled(grouped(row as u64 + 1), self.mark(false, self.picker.window.hides_row(row as u32)))
+        let (number, style) =
+            (grouped(row as u64 + 1), self.mark(false, self.picker.window.hides_row(row as u32)));
+        if self.picker.purpose != Purpose::Range {
+            return Span::styled(number, style);
+        }
+        let role = self.picker.role_of(row as u32);
+        let style = match role {
+            Some(Role::Header) => style.patch(self.theme.strong),
+            Some(Role::Record) | None => style,
+            Some(_) => style.patch(self.theme.warning),
+        };
+        Span::styled(format!("{number} {:6}", role.map_or("", roles::word)), style)
     }
 
     fn cell(&self, row: usize, column: usize) -> Line<'_> {

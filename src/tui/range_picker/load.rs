@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, PoisonError};
 
-use super::{Purpose, RangePicker, Records, grid};
+use super::{Purpose, RangePicker, Records, grid, roles};
 use crate::diagnostic::Result;
 use crate::engine::Page;
 use crate::job::{Job, Many};
@@ -18,6 +18,7 @@ use crate::tui::preview::rereadable;
 const FILE: &str = "range file";
 const SHEET: &str = "range sheet";
 const RECORDS: &str = "range records";
+const ROLES: &str = "range roles";
 
 /// The rows held on each side of the cursor, and how near their edge it may come.
 const AROUND: u32 = 300;
@@ -105,6 +106,7 @@ impl RangePicker {
         self.view.1.cancel();
         self.selection.release();
         (self.sheet, self.view, self.asked, self.failure) = (sheet, Default::default(), 0..0, None);
+        self.roles = Default::default();
         (self.window, self.widths, self.suggestions, self.grid) = Default::default();
     }
 
@@ -121,14 +123,16 @@ impl RangePicker {
 
     pub(super) fn stop(&self, app: &mut App) {
         self.view.1.cancel();
-        [FILE, SHEET, RECORDS].into_iter().for_each(|slot| app.stop(slot));
+        [FILE, SHEET, RECORDS, ROLES].into_iter().for_each(|slot| app.stop(slot));
     }
 
     /// Starts whatever the last change calls for.
     pub(super) fn follow(&mut self, app: &mut App) {
         let (link, text) = (&mut self.job.links[0], self.selection.text.trim());
         let range = Many::List((!text.is_empty()).then(|| text.to_owned()).into_iter().collect());
-        if *std::mem::replace(&mut link.range, range) != *link.range || self.read_header != link.header {
+        if *std::mem::replace(&mut link.range, range) != *link.range
+            || self.read_settings != roles::settings(link)
+        {
             self.read_records(app);
         }
         let row = self.cursor().row;
@@ -142,6 +146,7 @@ impl RangePicker {
                 picker.suggestions = suggestions.unwrap_or_else(|| std::mem::take(&mut picker.suggestions));
                 picker.take_window(window);
             });
+            self.read_roles(app);
         }
     }
 
@@ -194,7 +199,8 @@ impl RangePicker {
     }
 
     fn read_records(&mut self, app: &mut App) {
-        self.read_header = self.job.links[0].header;
+        self.read_settings = roles::settings(&self.job.links[0]);
+        self.read_roles(app);
         self.fits.clear();
         let Some(workbook) = self.workbook.clone().filter(|_| self.selection.error().is_none()) else {
             return app.stop(RECORDS);
@@ -217,6 +223,16 @@ impl RangePicker {
             {
                 reply(work, Ok(fit), |picker, _, fit| picker.fits.push(fit));
             }
+        });
+    }
+
+    fn read_roles(&self, app: &mut App) {
+        let is_wanted = self.purpose == Purpose::Range && self.selection.error().is_none();
+        let Some(workbook) = self.workbook.clone().filter(|_| is_wanted) else { return app.stop(ROLES) };
+        let (job, sheet, rows) = (self.job.clone(), self.sheet, self.asked.clone());
+        app.spawn(ROLES, move |work| {
+            let roles = workbook.roles(&request(&job, work), sheet, rows).unwrap_or_default();
+            reply(work, Ok(roles), |picker, _, roles| picker.roles = roles);
         });
     }
 
@@ -247,5 +263,7 @@ fn first_records(workbook: &Workbook, request: &Request) -> Result<Records> {
             ..Page::default()
         });
     }
-    Ok(Records { table, warnings })
+    let detected = source.detected().into_iter().find(|(key, _)| key == "header");
+    let header_rows = detected.map_or(1, |(_, rows)| rows.parse().unwrap_or(0));
+    Ok(Records { table, header_rows, warnings })
 }

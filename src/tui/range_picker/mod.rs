@@ -2,6 +2,7 @@
 
 mod grid;
 mod load;
+mod roles;
 mod selection;
 mod view;
 
@@ -20,7 +21,7 @@ use crate::diagnostic::{Error, Result, Warning};
 use crate::job::{Header, Job, Link};
 use crate::parallel::Cancel;
 use crate::range::{Area, Block, CellRef, Range};
-use crate::source::workbook::{Fit, SheetView, Suggestion, Window, Workbook};
+use crate::source::workbook::{Fit, Roles, SheetView, Suggestion, Window, Workbook};
 use crate::store::Entry;
 use crate::table::Kind;
 use crate::text::{counted, quoted};
@@ -43,7 +44,8 @@ pub enum Purpose {
 pub struct Picked {
     /// The range expression; empty for the default.
     pub range: String,
-    pub header: Option<Header>,
+    /// The keys that say which rows are what, if they were changed, each with its value.
+    pub settings: Vec<(&'static str, String)>,
     /// The sheet in view, and the cell under the cursor.
     pub sheet: String,
     pub cell: CellRef,
@@ -58,6 +60,8 @@ pub struct Picked {
 /// What the expression gives in the file in view.
 struct Records {
     table: Table,
+    /// How many rows the header was found to have.
+    header_rows: u32,
     warnings: Vec<Warning>,
 }
 
@@ -65,7 +69,7 @@ type Then = Box<dyn FnOnce(&mut App, Option<Picked>)>;
 
 pub struct RangePicker {
     purpose: Purpose,
-    /// A job of the one link, whose `range` and `header` are what has been chosen so far.
+    /// A job of the one link, whose `range` and keys about rows are what has been chosen so far.
     job: Job,
     files: Arc<[Entry]>,
     file: usize,
@@ -89,8 +93,12 @@ pub struct RangePicker {
     /// The field while the expression is typed, and the text to put back.
     typing: Option<(TextField, String)>,
     records: Option<Result<Records>>,
-    /// The `header` that they were asked for with.
-    read_header: Option<Header>,
+    /// The keys about rows that they were asked for with, and those that the picker opened with.
+    read_settings: [(&'static str, String); 5],
+    first_settings: [(&'static str, String); 5],
+    /// What the rows in view are taken for.
+    roles: Roles,
+    overruled: Option<roles::Overruled>,
     /// Bring the expression's first cell into view once that is known.
     reveals: bool,
     /// The cell to start on in place of that, and its sheet if that is not the one the link reads.
@@ -109,6 +117,7 @@ impl RangePicker {
     ) {
         let selection = Selection::typed(link.range.first().map_or("", String::as_str));
         let link = Link { columns: Vec::new(), propagate: false, limit: None, ..link };
+        let settings = roles::settings(&link);
         let picker = RangePicker {
             purpose,
             job: Job { links: vec![link], ..Job::clone(app.job()) },
@@ -128,7 +137,10 @@ impl RangePicker {
             is_pressed: false,
             typing: None,
             records: None,
-            read_header: None,
+            read_settings: settings.clone(),
+            first_settings: settings,
+            roles: Roles::default(),
+            overruled: None,
             reveals: true,
             start: None,
             notice: None,
@@ -229,6 +241,7 @@ impl RangePicker {
                     _ => None,
                 };
             }
+            Action::Toggle => self.overrule(app),
             Action::FindTable => self.next_suggestion(),
             Action::Next | Action::Previous => self.step_sheet(action == Action::Next),
             Action::GoTo => app.open(Prompt::new("Go to", "A cell such as B20, or a row number.", "", go_to)),
@@ -294,7 +307,10 @@ impl RangePicker {
         }
         let picked = Picked {
             range: self.selection.text.trim().to_owned(),
-            header: self.job.links[0].header,
+            settings: roles::settings(&self.job.links[0])
+                .into_iter()
+                .filter(|setting| !self.first_settings.contains(setting))
+                .collect(),
             sheet: self.sheet_name().to_owned(),
             cell: self.cursor(),
             label: self.label_here(),

@@ -4,6 +4,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
 use super::{Purpose, RangePicker, grid};
+use crate::diagnostic::ErrorKind;
 use crate::range::{CellRef, quote_sheet};
 use crate::source::workbook::Fit;
 use crate::text::{counted, grouped};
@@ -26,7 +27,7 @@ pub fn draw(picker: &RangePicker, app: &App, canvas: &mut Canvas, mut area: Rect
         place(picker, canvas, top);
     }
     sheet(picker, RangePicker::is_reading(app), canvas, area);
-    canvas.line(status_row, status(picker, canvas));
+    canvas.line(status_row, status(picker, app, canvas));
 }
 
 fn expression(picker: &RangePicker, canvas: &mut Canvas, area: Rect) {
@@ -37,7 +38,8 @@ fn expression(picker: &RangePicker, canvas: &mut Canvas, area: Rect) {
         let table = &records.table;
         let count =
             format!("{}{}", if table.complete { "" } else { "over " }, counted(table.end() as u64, "record"));
-        let header = header_words(picker.job.links[0].header.map_or(1, crate::job::Header::rows));
+        let header =
+            header_words(picker.job.links[0].header.map_or(records.header_rows, crate::job::Header::rows));
         let summary = format!(" {count} × {} · {header}", counted(table.columns().len() as u64, "column"));
         // A long expression needs the line more than its summary does.
         match width(&summary) + width(&picker.selection.text).max(20) < inner.width.into() {
@@ -172,7 +174,7 @@ fn files(picker: &RangePicker) -> String {
     format!("{}: {}", counted(picker.files.len() as u64, "file"), parts.join(", "))
 }
 
-fn status(picker: &RangePicker, canvas: &Canvas) -> Vec<Span<'static>> {
+fn status(picker: &RangePicker, app: &App, canvas: &Canvas) -> Vec<Span<'static>> {
     let (theme, at) = (canvas.theme, picker.cursor());
     if let Some(notice) = &picker.notice {
         return vec![Span::styled(notice.clone(), theme.accent)];
@@ -184,10 +186,15 @@ fn status(picker: &RangePicker, canvas: &Canvas) -> Vec<Span<'static>> {
         value.unwrap_or_default(),
         if is_hidden { " (hidden)" } else { "" }
     ))];
+    let is_ambiguous =
+        matches!(&picker.records, Some(Err(error)) if matches!(error.kind, ErrorKind::Ambiguous(_)));
     let warning = picker.records.iter().flatten().flat_map(|records| &records.warnings).next();
     let remark = match picker.purpose {
         Purpose::Range if picker.selection.is_drawing() => {
             Some((Tone::Plain, "move to the other corner".to_owned()))
+        }
+        Purpose::Range if is_ambiguous => {
+            Some((Tone::Warning, format!("{} offers both readings", app.settings.keymap.key(Action::Toggle))))
         }
         Purpose::Range => outside(picker)
             .or(warning.map(|warning| warning.message.clone()))

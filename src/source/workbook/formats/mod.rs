@@ -1,6 +1,7 @@
 //! The six workbook formats behind one trait. Nothing is read until it is asked for, except that
 //! `.xls`, `.ods` and XML files are loaded whole.
 
+mod aggregate;
 mod binary;
 mod container;
 mod formula;

@@ -25,6 +25,8 @@ pub struct Piece {
     concerns: Vec<(CellRef, Concern)>,
     /// The empty cells that have a fill or an indent, with their styles, if those were asked for.
     pub blanks: Vec<(CellRef, u16)>,
+    /// The formulas that aggregate the neighbouring rows of their own column, in order.
+    aggregates: Vec<CellRef>,
     /// The hidden rows, filled or not, since the piece before.
     pub hidden: Spans,
     /// The formulas, if they were asked for.
@@ -38,6 +40,7 @@ struct Head {
     row: u32,
     first_spot: u32,
     remarkable: bool,
+    aggregates: bool,
 }
 
 /// One filled row of a piece.
@@ -47,6 +50,9 @@ pub struct Line<'a> {
     pub row: u32,
     /// Whether it holds a code, or a cell with a [`Line::concern`].
     pub remarkable: bool,
+    /// Whether it has a formula that aggregates the neighbouring rows of its own column.
+    pub aggregates: bool,
+    all_aggregates: &'a [CellRef],
     spots: &'a [(u16, u16)],
     concerns: &'a [(CellRef, Concern)],
     values: &'a Rows,
@@ -88,7 +94,12 @@ impl Piece {
                     self.disordered |= before.row > at.row;
                     self.values.end_row();
                 }
-                self.heads.push(Head { row: at.row, first_spot: self.spots.len() as u32, remarkable });
+                self.heads.push(Head {
+                    row: at.row,
+                    first_spot: self.spots.len() as u32,
+                    remarkable,
+                    aggregates: false,
+                });
             }
         }
         self.spots.push((at.column as u16, style));
@@ -109,6 +120,14 @@ impl Piece {
     pub(super) fn push_blank(&mut self, at: CellRef, style: u16, styles: &Styles) {
         if styles.look(style) != Look::default() {
             self.blanks.push((at, style));
+        }
+    }
+
+    /// Notes that the cell just added aggregates the neighbouring rows of its own column.
+    pub(super) fn mark_aggregate(&mut self, at: CellRef) {
+        if let Some(head) = self.heads.last_mut().filter(|head| head.row == at.row) {
+            head.aggregates = true;
+            self.aggregates.push(at);
         }
     }
 
@@ -154,13 +173,27 @@ impl Piece {
         self.heads.len()
     }
 
+    /// How many of them lie above a row.
+    pub fn lines_above(&self, row: u32) -> usize {
+        self.heads.partition_point(|head| head.row < row)
+    }
+
     /// One of them.
     #[inline]
     pub fn line(&self, index: usize) -> Line<'_> {
-        let Head { row, first_spot, remarkable } = self.heads[index];
+        let Head { row, first_spot, remarkable, aggregates } = self.heads[index];
         let end = self.heads.get(index + 1).map_or(self.spots.len(), |next| next.first_spot as usize);
         let spots = &self.spots[first_spot as usize..end];
-        Line { row, remarkable, spots, concerns: &self.concerns, values: &self.values, index }
+        Line {
+            row,
+            remarkable,
+            aggregates,
+            all_aggregates: &self.aggregates,
+            spots,
+            concerns: &self.concerns,
+            values: &self.values,
+            index,
+        }
     }
 }
 
@@ -213,6 +246,11 @@ impl<'a> Line<'a> {
             Kind::Empty => Some(Concern::NoResult),
             _ => None,
         }
+    }
+
+    /// Whether the cell in a column aggregates the neighbouring rows of that column.
+    pub fn aggregates_in(&self, column: u32) -> bool {
+        self.aggregates && self.all_aggregates.binary_search(&CellRef::new(self.row, column)).is_ok()
     }
 
     /// The style of the cell in a column.

@@ -21,6 +21,8 @@ pub struct Styles {
     /// For each style, what else it shows; none unless the link takes that.
     looks: Vec<Look>,
     from_1904: bool,
+    /// For each style, whether its font is bold, where the format says.
+    bold: Vec<bool>,
 }
 
 /// A number format.
@@ -114,6 +116,16 @@ impl Styles {
     /// Whether fills and indents were read.
     pub fn has_looks(&self) -> bool {
         !self.looks.is_empty()
+    }
+
+    /// Adds which styles are bold.
+    pub fn with_bold(self, bold: Vec<bool>) -> Self {
+        Styles { bold, ..self }
+    }
+
+    /// Whether a style's font is bold.
+    pub fn is_bold(&self, style: u16) -> bool {
+        self.bold.get(usize::from(style)) == Some(&true)
     }
 
     /// The currency or other unit that a style shows numbers in.

@@ -64,18 +64,29 @@ impl Xlsx {
 
 fn read_styles(office: &Office, from_1904: bool) -> Result<Styles> {
     let (mut formats, mut codes) = (Vec::new(), HashMap::new());
+    let (mut bold_fonts, mut bold) = (Vec::new(), Vec::new());
     if let Some(part) = office.part("styles") {
         let mut xml = office.package.xml(part)?;
         while let Some(element) = xml.start()? {
             let id = || element.number("numFmtId").unwrap_or(0);
             match (xml.parent(), element.name()) {
                 ("numFmts", "numFmt") => drop(codes.insert(id(), element.string("formatCode"))),
-                ("cellXfs", "xf") => formats.push(id()),
+                ("fonts", "font") => {
+                    let font = xml.fill(element)?;
+                    bold_fonts
+                        .push(font.child("b").is_some_and(|b| b.attribute("val").is_none() || b.flag("val")));
+                }
+                ("cellXfs", "xf") => {
+                    formats.push(id());
+                    bold.push(
+                        element.number("fontId").and_then(|font: usize| bold_fonts.get(font)) == Some(&true),
+                    );
+                }
                 _ => {}
             }
         }
     }
-    Ok(Styles::new(&formats, codes, from_1904))
+    Ok(Styles::new(&formats, codes, from_1904).with_bold(bold))
 }
 
 impl Book for Xlsx {

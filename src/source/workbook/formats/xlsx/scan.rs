@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::super::numbers;
 use super::super::strings::{Lookup, Run, Strings};
 use super::super::styles::Styles;
-use super::super::{Piece, boolean};
+use super::super::{Piece, aggregate, boolean};
 use crate::diagnostic::Result;
 use crate::ooxml::{
     Chunks, Element, Package, Stored, StoredCell, Xml, damaged, each_string, next_start_tag, shortcut,
@@ -80,7 +80,11 @@ impl Scanner<'_> {
         if let Some((cell, length)) = shortcut::cell(xml)
             && !(cell.has_formula && self.context.formulas)
         {
-            return self.cell(&cell).map(|_| Some(length));
+            let at = self.cell(&cell)?;
+            if cell.has_formula && aggregate::is_in_element(&xml[..length], at) {
+                self.scanned.piece.mark_aggregate(at);
+            }
+            return Ok(Some(length));
         }
         match shortcut::row(xml) {
             Some((number, hidden, length)) => Ok(self.row(number, hidden).map(|()| length)),
@@ -95,7 +99,12 @@ impl Scanner<'_> {
             "row" => {
                 return Ok(self.row(element.number("r"), element.flag("hidden")).map(|()| parser.position()));
             }
-            "c" => self.parsed_cell(&parser.fill(element)?)?,
+            "c" => {
+                let at = self.parsed_cell(&parser.fill(element)?)?;
+                if aggregate::is_in_element(&xml[..parser.position()], at) {
+                    self.scanned.piece.mark_aggregate(at);
+                }
+            }
             _ => drop(parser.fill(element)?),
         }
         Ok(Some(parser.position()))
@@ -114,7 +123,7 @@ impl Scanner<'_> {
         Some(())
     }
 
-    fn parsed_cell(&mut self, element: &Element) -> Result<()> {
+    fn parsed_cell(&mut self, element: &Element) -> Result<CellRef> {
         let mut cell = StoredCell::of(element)?;
         let rich_value = element.number("vm").and_then(|number: usize| number.checked_sub(1));
         let is_picture = rich_value.and_then(|index| self.context.pictures.get(index)) == Some(&true);
@@ -133,7 +142,7 @@ impl Scanner<'_> {
             shared.extend(group.map(|group| (piece.formulas.len(), group)));
             piece.formulas.push((at, unescape_excel(formula.text().trim_start_matches('=')).into_owned()));
         }
-        Ok(())
+        Ok(at)
     }
 
     #[inline]

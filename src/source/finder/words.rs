@@ -1,0 +1,355 @@
+//! The words and marks that say what a cell is. None of them decides alone.
+
+/// What stands in for a value that is missing or withheld, in lower case.
+const MISSING: &[&str] = &[
+    "-", "--", "–", "—", ".", "..", "...", "…", "?", "*", ":", "na", "n/a", "n.a.", "np", "n.p.", "nan",
+    "null", "none", "nil", "inf", "-inf", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
+];
+
+/// Words for a total that a firm, a product or a category may be called too.
+const TOTALS: &[&str] = &[
+    "total",
+    "totals",
+    "totale",
+    "totaal",
+    "totalt",
+    "totaux",
+    "sum",
+    "summe",
+    "summa",
+    "suma",
+    "somme",
+    "gesamt",
+    "razem",
+    "итого",
+    "всего",
+    "合計",
+    "合计",
+    "총계",
+    "합계",
+];
+
+/// Those that nothing else is called.
+const SURE_TOTALS: &[&str] = &[
+    "subtotal",
+    "subtotals",
+    "sub-total",
+    "sub total",
+    "grand total",
+    "zwischensumme",
+    "gesamtsumme",
+    "insgesamt",
+    "gesamtergebnis",
+    "sous-total",
+    "subtotaal",
+    "total général",
+    "total general",
+    "小計",
+    "小计",
+    "総計",
+    "总计",
+];
+
+/// Labels of the rows that often come with a total.
+const STATISTICS: &[&str] =
+    &["average", "avg", "mean", "median", "min", "minimum", "max", "maximum", "count", "mittelwert"];
+
+const UNITS: &[&str] = &[
+    "unit",
+    "units",
+    "no",
+    "no.",
+    "number",
+    "count",
+    "pcs",
+    "pc",
+    "pieces",
+    "each",
+    "ea",
+    "stk",
+    "percent",
+    "per cent",
+    "kg",
+    "g",
+    "mg",
+    "t",
+    "tonnes",
+    "tons",
+    "lb",
+    "lbs",
+    "oz",
+    "m",
+    "km",
+    "cm",
+    "mm",
+    "nm",
+    "ft",
+    "in",
+    "mi",
+    "l",
+    "ml",
+    "ha",
+    "m2",
+    "m3",
+    "s",
+    "ms",
+    "sec",
+    "min",
+    "h",
+    "hrs",
+    "hours",
+    "days",
+    "years",
+    "kw",
+    "kwh",
+    "mw",
+    "mwh",
+    "w",
+    "v",
+    "hz",
+    "pa",
+    "hpa",
+    "kpa",
+    "bar",
+    "psi",
+    "mph",
+    "rpm",
+    "ppm",
+    "deg",
+    "degc",
+    "eur",
+    "usd",
+    "gbp",
+    "chf",
+    "jpy",
+    "'000",
+    "thousands",
+    "millions",
+    "yyyy-mm-dd",
+    "hh:mm",
+];
+
+/// How notes start, in lower case.
+const NOTES: &[&str] = &[
+    "source",
+    "sources",
+    "note",
+    "notes",
+    "footnote",
+    "footnotes",
+    "nb",
+    "n.b.",
+    "quelle",
+    "hinweis",
+    "anmerkung",
+    "fuente",
+    "fonte",
+    "bron",
+    "copyright",
+    "generated",
+    "printed",
+    "exported",
+    "prepared",
+    "end",
+];
+
+const PAGES: &[&str] = &["page", "seite", "página", "pagina", "blatt"];
+
+/// What sheets are called that come before the data.
+const COVERS: &[&str] = &[
+    "cover",
+    "contents",
+    "content",
+    "toc",
+    "index",
+    "notes",
+    "note",
+    "readme",
+    "read me",
+    "about",
+    "info",
+    "information",
+    "instructions",
+    "introduction",
+    "intro",
+    "title",
+    "metadata",
+    "inhalt",
+    "deckblatt",
+    "hinweise",
+];
+
+#[inline]
+pub fn is_missing(text: &str) -> bool {
+    text.len() <= 7 && MISSING.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// How surely a label is that of a total.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum TotalLabel {
+    /// `All regions`.
+    Vague,
+    /// `East Total`, but also `Total care`.
+    Phrase,
+    /// `Total`.
+    Word,
+    /// `Subtotal`.
+    Sure,
+}
+
+pub fn total_label(text: &str) -> Option<TotalLabel> {
+    let text = text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    let is_at_an_end = |word: &&str| {
+        let is_apart = |next: Option<char>| !word.is_ascii() || next.is_none_or(|c| !c.is_alphabetic());
+        text.strip_prefix(word).is_some_and(|rest| is_apart(rest.chars().next()))
+            || text.strip_suffix(word).is_some_and(|rest| is_apart(rest.chars().next_back()))
+    };
+    if SURE_TOTALS.iter().any(is_at_an_end) {
+        Some(TotalLabel::Sure)
+    } else if TOTALS.contains(&text.as_str()) {
+        Some(TotalLabel::Word)
+    } else if TOTALS.iter().any(is_at_an_end) {
+        Some(TotalLabel::Phrase)
+    } else {
+        (text == "all" || text == "overall" || text.starts_with("all ")).then_some(TotalLabel::Vague)
+    }
+}
+
+/// A test that every text with a [`total_label`] at one of its very ends passes, and few others do.
+#[inline(always)]
+pub fn may_be_total(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let (Some(start), Some(end)) = (bytes.first_chunk::<3>(), bytes.last_chunk::<3>()) else { return false };
+    let [start, end] = [start, end].map(|[a, b, c]| [a | 0x20, b | 0x20, c | 0x20]);
+    let may_start = match &start {
+        b"tot" | b"sum" | b"sub" | b"ges" | b"gra" | b"all" | b"ove" | b"zwi" | b"ins" | b"raz" | b"som" => {
+            true
+        }
+        b"sou" => bytes.get(4) == Some(&b'-'),
+        [b'*' | b' ', ..] => true,
+        _ => !bytes[0].is_ascii(),
+    };
+    let may_end =
+        matches!(&end, b"tal" | b"als" | b"aal" | b"sum" | b"mme" | b"amt" | [_, _, b':' | b' ' | b'*'])
+            || end == *b"ale" && text.ends_with("otale")
+            || text.ends_with(['計', '计']);
+    (may_start || may_end) && has_a_total_word(text)
+}
+
+/// Keeps names such as `Grace` and `Crystal` off the slow path.
+#[inline(never)]
+fn has_a_total_word(text: &str) -> bool {
+    if !text.is_ascii() {
+        let stems = ["otal", "OTAL", "umme", "esamt", "того", "ТОГО", "сего", "計", "计", "계"];
+        return stems.iter().any(|stem| text.contains(stem));
+    }
+    let is_stem = |four: &[u8]| {
+        let four = [four[0] | 0x20, four[1] | 0x20, four[2] | 0x20, four[3] | 0x20];
+        matches!(
+            &four,
+            b"tota" | b"summ" | b"suma" | b"somm" | b"samt" | b"raze" | b"sum " | b" sum" | b"sum:"
+        ) || matches!(&four, b"all " | b"rall")
+    };
+    text.len() == 3 || text.as_bytes().windows(4).any(is_stem)
+}
+
+pub fn is_statistic(text: &str) -> bool {
+    STATISTICS.contains(&text.trim_end_matches([':', '.']).to_lowercase().as_str())
+}
+
+/// Whether a text reads as a unit: `kg`, `(days)`, `$m`, `km/h`.
+pub fn is_unit(text: &str) -> bool {
+    let is_short = text.chars().count() <= 12;
+    without_brackets(text).len() < text.len()
+        || is_short && text.contains(['%', '$', '€', '£', '¥', '°', '/', '²', '³', 'µ'])
+        || is_short && UNITS.contains(&text.to_lowercase().as_str())
+}
+
+pub fn without_brackets(text: &str) -> &str {
+    let inside = |open, close| text.strip_prefix(open)?.strip_suffix(close);
+    inside('(', ')').or(inside('[', ']')).unwrap_or(text)
+}
+
+/// Whether a text starts as a footnote does: `Source:`, `* Provisional`, `(a) Revised`, `©`.
+pub fn starts_a_note(text: &str) -> bool {
+    let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
+    let word = first.trim_end_matches(':').to_lowercase();
+    let is_reference = first.ends_with([')', ']']) && first.len() <= 4 && !rest.is_empty();
+    NOTES.contains(&word.as_str()) && (first.ends_with(':') || !rest.is_empty() || word.ends_with('s'))
+        || is_reference
+        || text.starts_with(['*', '†', '‡', '©', '※', '¹', '²', '³', '注'])
+        || text.starts_with('(') && text.ends_with(')') && !rest.is_empty()
+}
+
+/// Whether a text has a page's number: `Page 1 of 2`.
+pub fn has_page_number(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let words: Vec<&str> =
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.windows(2).any(|pair| PAGES.contains(&pair[0]) && pair[1].parse::<u32>().is_ok())
+}
+
+/// Whether a line starts as a comment does. `#12` and `#FF0000` are values.
+pub fn is_comment(text: &str) -> bool {
+    let Some(rest) = text.strip_prefix('#') else { return text.starts_with("// ") };
+    rest.is_empty()
+        || rest.starts_with([' ', '#', '\t', '-', '='])
+        || rest.starts_with(char::is_alphabetic) && rest.contains([' ', ':', '='])
+}
+
+#[inline]
+pub fn is_rule_mark(c: char) -> bool {
+    matches!(
+        c,
+        '-' | '='
+            | '_'
+            | '+'
+            | '|'
+            | ':'
+            | '─'
+            | '═'
+            | '┼'
+            | '├'
+            | '┤'
+            | '┌'
+            | '┐'
+            | '└'
+            | '┘'
+            | '┬'
+            | '┴'
+    )
+}
+
+/// Whether a line is drawn, not written: `+----+---+`.
+pub fn is_rule(line: &str) -> bool {
+    line.chars().all(|c| is_rule_mark(c) || c == ' ')
+        && ["---", "===", "___", "───", "═══"].iter().any(|stroke| line.contains(stroke))
+}
+
+/// What the titles of all pages have in common.
+pub fn without_digits(text: &str) -> String {
+    text.chars().filter(|c| !c.is_ascii_digit() && !c.is_whitespace()).collect()
+}
+
+/// Whether a sheet is called what a cover, notes or contents are.
+pub fn is_cover_name(name: &str) -> bool {
+    let name = name.trim().to_lowercase().replace('_', " ");
+    let name = name.trim_end_matches("sheet").trim_end_matches("page").trim_start_matches("table of").trim();
+    COVERS.contains(&name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_test_passes_every_word_for_a_total() {
+        for word in TOTALS.iter().chain(SURE_TOTALS) {
+            for text in [word.to_string(), format!("{word}:"), format!("{word} East")] {
+                assert!(may_be_total(&text) && total_label(&text).is_some(), "{text}");
+            }
+        }
+        assert!(may_be_total("EAST TOTAL") && !may_be_total("Crystal") && !may_be_total("Grace"));
+        assert_eq!(["Summer", "Totally", "Possum"].map(total_label), [None; 3]);
+    }
+}

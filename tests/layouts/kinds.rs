@@ -1,0 +1,235 @@
+//! Each kind of layout, which gives the same records in text and on a sheet.
+
+use sheetwave::diagnostic::ErrorKind;
+
+use crate::{both, grid, written};
+
+/// Checks every case before it fails, so that one run shows them all.
+#[track_caller]
+fn check(keys: &str, cases: &[(&str, &str)]) {
+    let mut wrong = Vec::new();
+    for (rows, expected) in cases {
+        for (table, form) in both(&grid(rows), keys).iter().zip(["text", "sheet"]) {
+            if written(table) != *expected {
+                wrong.push(format!("{rows} as {form}: {}", written(table)));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Checks that every row is a record under the first.
+#[track_caller]
+fn check_kept(keys: &str, cases: &[&str]) {
+    check(keys, &cases.iter().map(|&rows| (rows, rows)).collect::<Vec<_>>());
+}
+
+/// The warnings of both forms, each as its count and its text.
+fn said(rows: &str) -> [String; 2] {
+    both(&grid(rows), "").map(|table| {
+        let warnings = table.unwrap().warnings;
+        warnings.iter().map(|warning| format!("{}: {warning}\n", warning.count)).collect()
+    })
+}
+
+const SUBTOTALS: &str =
+    "Region,Sales/East,10/East,20/East Total,30/West,5/West,7/West Total,12/Grand Total,42";
+
+#[test]
+fn totals_are_left_out_and_counted() {
+    check(
+        "",
+        &[
+            (SUBTOTALS, "Region,Sales/East,10/East,20/West,5/West,7"),
+            ("k,v/a,1/b,2/Total,3", "k,v/a,1/b,2"),
+            ("k,v/a,1/Total,1", "k,v/a,1"),
+            ("k,v/Total,30/a,10/b,20", "k,v/a,10/b,20"),
+            ("k,v,w/a,1,5/b,2,6/,3,11", "k,v,w/a,1,5/b,2,6"),
+            ("id,who,v/1,a,4/2,b,6/,Summe:,10", "id,who,v/1,a,4/2,b,6"),
+            ("k,v/a,1000.4/b,2000.4/Total,3001", "k,v/a,1000.4/b,2000.4"),
+            ("k,v,w/a,1,5/b,3,7/Total,4,12/Average,2,6", "k,v,w/a,1,5/b,3,7"),
+            ("r,s,v/E,a,1/E,b,2/E,Total,3/W,a,4/W,Total,4", "r,s,v/E,a,1/E,b,2/W,a,4"),
+            ("r,v/E,9/E Total,9/W,4/W,3/W Total,7", "r,v/E,9/W,4/W,3"),
+        ],
+    );
+    assert!(
+        said(SUBTOTALS)
+            .iter()
+            .all(|said| said.starts_with("3: ") && said.contains("row 4: the row is a total"))
+    );
+    check_kept("totals = 'keep'", &[SUBTOTALS]);
+    check_kept("range = 'A1:B8'", &[SUBTOTALS]);
+    check("range = 'A1:B4'\ntotals = 'drop'", &[(SUBTOTALS, "Region,Sales/East,10/East,20")]);
+}
+
+#[test]
+fn a_total_of_more_rows_than_are_kept_is_left_out() {
+    let mut rows = grid("item,note,qty");
+    rows.extend((0..30_000).map(|n| vec![format!("p{n}"), "x".repeat(200), (n % 7).to_string()]));
+    rows.extend(grid("Total,all of them,89995"));
+    assert_eq!(both(&rows, "").map(|table| table.unwrap().lines.len()), [30_001; 2]);
+}
+
+#[test]
+fn records_are_not_mistaken_for_anything() {
+    check_kept(
+        "",
+        &[
+            "firm,sales/Shell,10/Total,25/BP,20",
+            "firm,sales/Shell,10/BP,20/Total,35",
+            "firm,sales/Total,25/Shell,10/BP,20",
+            "firm,town,sales/Shell,Hague,10/BP,London,20/Total,,5",
+            "item,qty/Soap,1/Total care,1",
+            "year,sex,n/2023,Total,9/2023,F,4/2023,M,5/2024,Total,9/2024,F,3/2024,M,6",
+            "region,2023,2024/North,1950,2010/South,5,4",
+            "size,10,20,30/a,7,3,9/b,1,8,2",
+            "item,qty/Bolt,4",
+            "name,born/Al,1987/Bo,1990",
+            "item,qty/Bolt,unknown/Nut,4",
+            "name,a,b/Al,absent,absent/Bo,1,2",
+            "page,views/Page 1,20/Page 2,30",
+            "colour,n/#FF0000,1/#00FF00,2",
+        ],
+    );
+    check(
+        "",
+        &[
+            ("k,v/a,1//b,2", "k,v/a,1/b,2"),
+            ("k,v/a,1//b,none/c,3", "k,v/a,1/b,none/c,3"),
+            ("name,town/Al,York//Bo,Leeds/Cy,Hull", "name,town/Al,York/Bo,Leeds/Cy,Hull"),
+            ("k,a,b/Fruit/x,1,2//Nuts/y,3,4", "k,a,b/Fruit,,/x,1,2/Nuts,,/y,3,4"),
+            ("k,a,b/x,1,2/y", "k,a,b/x,1,2/y,,"),
+        ],
+    );
+}
+
+#[test]
+fn titles_and_forms_above_the_header_are_passed() {
+    let tops = [
+        "Report/",
+        "Report//",
+        "Report/May 2024//",
+        "Branch,North/Month,5//",
+        "Branch:,North/Month:,5/",
+        "Branch:,North,Month:,5//",
+        "Branch,North//",
+        "Report,Sales/Printed,2024-05-01/",
+        "Invoice,,7//",
+        ",Stock report/",
+        "# made by hand/# on Monday/",
+    ];
+    let table = "sku,name,qty/a,Bolt,1/b,Nut,2";
+    for top in tops {
+        check("", &[(&format!("{top}{table}"), table)]);
+    }
+    check(
+        "",
+        &[("Report//id/1/2", "id/1/2"), ("Report//id,name,qty", "id,name,qty"), ("name//a/b", "name/a/b")],
+    );
+}
+
+#[test]
+fn pages_are_joined() {
+    let pages = "Stock list/Item,Qty/Bolt,4/Nut,6/Page 1 of 2/Stock list/Item,Qty/Pin,1/Cap,2/Page 2 of 2";
+    let words = "Staff,,Page 1/Name,Town,Team/Al,York,A//Staff,,Page 2/Name,Town,Team/Bo,Hull,B";
+    check("", &[(pages, "Item,Qty/Bolt,4/Nut,6/Pin,1/Cap,2"), (words, "Name,Town,Team/Al,York,A/Bo,Hull,B")]);
+    assert!(said(pages).iter().all(|said| said.contains("3: ") && said.contains("repeats the header")));
+}
+
+#[test]
+fn a_header_of_several_rows_gives_one_name_for_each_column() {
+    check(
+        "",
+        &[
+            (
+                ",Plan,,Actual,/Shop,Jan,Feb,Jan,Feb/A,1,2,3,4",
+                "Shop,Plan Jan,Plan Feb,Actual Jan,Actual Feb/A,1,2,3,4",
+            ),
+            ("Shop,2023,,2024,/,n,m,n,m/A,1,2,3,4", "Shop,2023 n,2023 m,2024 n,2024 m/A,1,2,3,4"),
+            (",Q1,,Q2,,/k,a,b,a,b,Note/A,1,2,3,4,x", "k,Q1 a,Q1 b,Q2 a,Q2 b,Note/A,1,2,3,4,x"),
+            (
+                ",Home,,Work,/Name,Tel,Mail,Tel,Mail/Al,a,b,c,d",
+                "Name,Home Tel,Home Mail,Work Tel,Work Mail/Al,a,b,c,d",
+            ),
+            ("Part,Weight/,kg/A,2.5", "Part,Weight (kg)/A,2.5"),
+            ("Part,Weight,Length/Unit,[kg],mm/A,2.5,7", "Part,Weight (kg),Length (mm)/A,2.5,7"),
+            (
+                "Sizes/,In,,Out,/k,a,b,a,b/,kg,m,kg,m/A,1,2,3,4",
+                "k,In a (kg),In b (m),Out a (kg),Out b (m)/A,1,2,3,4",
+            ),
+        ],
+    );
+    check_kept("header = 1", &["Part,Weight/,kg/A,2.5"]);
+}
+
+#[test]
+fn a_first_row_that_is_a_record_is_kept() {
+    check("", &[("x,1.5/y,2.5", "Column_A,Column_B/x,1.5/y,2.5")]);
+    check("range = 'A2:C3'", &[("id,who,pay/7,Al,50/8,Bo,20", "Column_A,Column_B,Column_C/7,Al,50/8,Bo,20")]);
+    check_kept("header = true", &["x,1.5/y,2.5"]);
+}
+
+#[test]
+fn another_table_is_left_out_and_named() {
+    let first = "Item,Qty/Bolt,4/Nut,6";
+    let others = [
+        "Item,Qty/Bolt,4/Nut,6///Supplier,Lead days/Mill Co,12",
+        "Item,Qty/Bolt,4/Nut,6//Suppliers/Supplier,Lead days,Town,Rank/Mill Co,12,York,1",
+        "Item,Qty/Bolt,4/Nut,6/# next/Supplier,Lead days/Mill Co,12",
+        "Item,Qty,,Supplier,Lead days/Bolt,4,,Mill Co,12/Nut,6,,,",
+    ];
+    for rows in others {
+        check("", &[(rows, first)]);
+        assert!(
+            said(rows).iter().all(|said| said.contains("another table") && said.contains("Supplier")),
+            "{rows}"
+        );
+        let second = both(&grid(rows), "header_has = 'Supplier'");
+        assert!(
+            second
+                .iter()
+                .all(|table| written(table).contains("/Mill Co,12") && !written(table).contains("Bolt"))
+        );
+    }
+    let spaced = both(&grid("id,name,,town,qty/1,Al,,York,4/2,Bo,,Hull,6"), "");
+    assert!(spaced.iter().all(|table| written(table).ends_with("Hull,6")));
+}
+
+#[test]
+fn notes_under_the_table_are_left_out() {
+    let table = "Item,Qty/Bolt,4/Nut,6";
+    for notes in [
+        "/Source: stock count",
+        "//Counted twice by the night shift",
+        "/Total,10/* provisional/(a) revised",
+        "//Source:,ledger",
+    ] {
+        check("", &[(&format!("{table}{notes}"), table)]);
+    }
+    check("range = 'A1:B4'", &[(&format!("{table}/Source: us"), &format!("{table}/Source: us,"))]);
+}
+
+#[test]
+fn rows_with_two_readings_stop_the_run_and_name_both() {
+    for (rows, key, values) in [
+        ("firm,sales/Shell,10/BP,20/Total,30/Esso,5", "totals", ["drop", "keep"]),
+        ("Shop,1,2/A,30,20", "header", ["true", "false"]),
+        ("name,a,b/Al,absent,sick/Bo,1,2", "header", ["2", "1"]),
+    ] {
+        for table in both(&grid(rows), "") {
+            let error = table.unwrap_err();
+            let ErrorKind::Ambiguous(choices) = &error.kind else { panic!("{error}") };
+            assert!(
+                error.place.file.is_some() && error.place.row.is_some() && error.key.as_deref() == Some(key)
+            );
+            assert!(
+                choices.iter().map(|choice| &choice.value).eq(values) && choices[0].rows != choices[1].rows
+            );
+        }
+        let read = values.map(|value| {
+            let value = if key == "totals" { format!("'{value}'") } else { value.to_owned() };
+            both(&grid(rows), &format!("{key} = {value}")).map(|table| table.unwrap().lines.len())
+        });
+        assert_eq!(read[0].map(|lines| lines + 1), read[1], "{rows}");
+    }
+}
