@@ -255,6 +255,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Tree, "t", "tree", "Switch between the table and the tree"),
         (Toggle, "space", "fold", "Fold or unfold a folder or a file"),
         (Search, "/", "find", "Find a file, a sheet or a wave"),
+        (Files, "f", "files", "List the source files, and an inbox's that are left out"),
         (Copy, "y", "copy", "Copy the table"),
     ]),
     (Context::Run, &[
@@ -270,6 +271,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Resume, "shift-r", "resume", "Resume the run in a process of its own"),
         (Verify, "v", "verify", "Read the run's files back and check them"),
         (Problems, "p", "problems", "List the run's error, warnings and rejects"),
+        (Files, "f", "files", "List the files that the run read or left out"),
         (OpenJob, "shift-o", "open job", "Open the run's job in the designer"),
         (Back, "esc", "back", "Go back"),
         (WarningsOnly, "!", "warnings only", "Show only warnings and rejects among the events"),

@@ -86,4 +86,5 @@ fn an_inbox_s_files_and_a_job_s_alert_are_shown() {
     sandbox.write("in/new.csv", table(3));
     shows(designer.press("f5"), &["1 new file: in/new.csv · 1 already loaded"]);
     shows(designer.press("shift-m"), &["job rejected rows or files: 1", "1 new file: in/old.csv"]);
+    shows(designer.press("f"), &["Source files", "3 rows; hash"]);
 }

@@ -11,7 +11,7 @@ use crate::table::Kind;
 use crate::text::{counted, file_size, grouped, listed, quoted};
 use crate::tui::app::App;
 use crate::tui::keys::Action;
-use crate::tui::plan::{files_of, has_sheets};
+use crate::tui::plan::{files_of, has_sheets, inputs};
 use crate::tui::secrets;
 
 /// The effect of a field on this job where there is one to tell, and otherwise the key's own help.
@@ -131,6 +131,9 @@ fn of_a_link(app: &App, field: &Field, index: usize) -> Option<String> {
             "Each object in {} is a row. To write the record's other columns beside it, keep them in Columns.",
             link.array_field.as_ref()?
         ),
+        "once" | "archive" if link.once || link.archive.is_some() => {
+            format!("{} Now: {}.", help(field), inputs::of_inbox(plan?, Some(&name))?)
+        }
         "repeat" if link.repeat => format!("Every workbook gets all of {name}, as a reference sheet."),
         "work_area" if link.work_area == WorkArea::Reuse => super::work_area::explain(app, index),
         "work_area" => {
