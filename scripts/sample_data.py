@@ -7,6 +7,7 @@ import io
 import json
 import random
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -152,8 +153,20 @@ def statement_lines(rng: random.Random) -> None:
     write("statement-lines.csv", "customer address date invoice product quantity price", rows)
 
 
+def forecast(_rng: random.Random) -> None:
+    """What three stores sold of each product, with two columns to fill in."""
+    sold: Counter[tuple[str, str]] = Counter()
+    with (DATA / "sales.csv").open(newline="") as file:
+        for row in csv.DictReader(file):
+            sold[row["store"], row["product"]] += int(row["quantity"])
+    stores = sorted({store for store, _ in sold})[:3]
+    rows: list[Row] = [[*key, units, "", ""] for key, units in sorted(sold.items()) if key[0] in stores]
+    write("forecast.csv", "store Product December Forecast Status", rows)
+
+
 def main() -> None:
-    for table in (month_end, sales, supplier_prices, shipments, price_changes, journal, stock_counts, statement_lines):
+    tables = (month_end, sales, supplier_prices, shipments, price_changes, journal, stock_counts, statement_lines)
+    for table in (*tables, forecast):
         table(random.Random(1))
 
 
