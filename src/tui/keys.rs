@@ -282,6 +282,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Anchor, "v", "select", "Start a block at the cursor, or end it"),
         (FindTable, "t", "find table", "Take the sheet's next suggested range"),
         (Search, "/", "type range", "Type the range"),
+        (Toggle, "r", "overrule row", "Overrule what the row is taken for, or take that back"),
         (Header, "shift-h", "header", "Switch between one header row, none and two"),
         (Add, "a", "add block", "Start a further block"),
         (ToEnd, "e", "", "Let the block go on to the last row used"),
