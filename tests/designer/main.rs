@@ -9,6 +9,7 @@ mod every_key;
 mod files;
 mod filling;
 mod guidance;
+mod loading;
 mod messages;
 mod previews;
 mod range_picker;

@@ -61,6 +61,14 @@ fn of_a_link(app: &App, field: &Field, index: usize) -> Option<String> {
             let add = app.settings.keymap.key(Action::Add);
             format!("Gives {rows} in {columns}. To stack several files, use a wildcard or press {add}.")
         }
+        "table" | "merge_on" if job.loads_database() => {
+            let table = plan?.tables.iter().find(|table| table.link == name)?;
+            format!(
+                "{name} loads {}: {}. The plan shows which column feeds which.",
+                table.name,
+                table.effect()
+            )
+        }
         "sheet" if link.table.is_some() => {
             format!("{name} fills the table {}, on whichever sheet it is.", link.table.as_ref()?)
         }
@@ -227,8 +235,15 @@ fn of_the_output(app: &App, field: &Field) -> Option<String> {
     let makes =
         plan.map_or(String::new(), |plan| format!(" That makes {}.", files_of(job, plan.files.len())));
     Some(match field.key.path.trim_start_matches("output.") {
+        "path" if job.loads_database() => {
+            "Each link loads a table, which its own page names. Nothing connects while you type.".into()
+        }
+        "if_exists" if job.loads_database() => {
+            let effects = plan?.tables.iter().map(|table| format!("{}: {}", table.name, table.effect()));
+            format!("If a table is already there. Now {}.", effects.collect::<Vec<_>>().join("; "))
+        }
         "path" => {
-            let hint = "End it in .xlsx, .csv, .tsv, .jsonl or .parquet; {n} numbers the files.";
+            let hint = "End it in .xlsx, .csv, .tsv, .jsonl or .parquet; {n} numbers the files. A URL such as sqlite://data.db loads a database.";
             let Some((plan, first)) = plan.and_then(|plan| Some((plan, plan.files.first()?))) else {
                 return Some(hint.into());
             };

@@ -2,7 +2,7 @@
 
 use super::layout::{Facts, GROUPS, Page, Row};
 use super::{Section, calculated, columns, named, pickers, report, words};
-use crate::job::{self, Key, Link, Shape};
+use crate::job::{self, Job, Key, Link, Shape};
 use crate::text::{counted, grouped};
 use crate::tui::app::App;
 use crate::tui::plan::has_sheets;
@@ -152,7 +152,7 @@ pub fn of(app: &App, section: Section, all: bool) -> Vec<Field> {
                 || signs_in(key, &facts)
             {
                 let link = section.page.has_link().then_some(section.link);
-                let label = if has_sheets(job) { label } else { label.replace("per sheet", "per file") };
+                let label = worded_for(job, label);
                 rows(app, Field { key, path, link, role: Role::Value, label, heading: None }, &mut fields);
             }
         }
@@ -163,9 +163,23 @@ pub fn of(app: &App, section: Section, all: bool) -> Vec<Field> {
     fields
 }
 
-/// A password is asked for beside a database's URL, and for any other source among its reading keys.
+/// A password is asked for beside a database's URL, and otherwise among the keys for workbooks.
 fn is_home(key: &Key, page: Page, facts: &Facts) -> bool {
-    key.path != "link.password_env" || (page == Page::Source) == (facts.source == SourceKind::Database)
+    match key.path.as_str() {
+        "link.password_env" => (page == Page::Source) == (facts.source == SourceKind::Database),
+        "output.password_env" => (page == Page::Output) == facts.job.loads_database(),
+        _ => true,
+    }
+}
+
+/// A label in the words of the job's kind of output.
+fn worded_for(job: &Job, label: String) -> String {
+    match label.as_str() {
+        "Fill the table" if job.loads_database() => "Load into table".to_owned(),
+        "Files appear" if job.loads_database() => "Waves are committed".to_owned(),
+        _ if has_sheets(job) => label,
+        _ => label.replace("per sheet", "per file"),
+    }
 }
 
 fn signs_in(key: &Key, facts: &Facts) -> bool {

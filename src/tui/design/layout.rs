@@ -121,6 +121,7 @@ const ALWAYS: Applies = |_| true;
 const SELDOM: Applies = |_| false;
 const TEXT: Applies = |facts| facts.reads(SourceKind::Text);
 const WORKBOOK: Applies = |facts| facts.reads(SourceKind::Workbook);
+const FILES: Applies = |facts| !facts.job.loads_database();
 const SHEETS: Applies = |facts| facts.writes_workbooks();
 const NEW_WORKBOOKS: Applies = |facts| facts.writes_workbooks() && facts.job.output.template.is_none();
 const DELIMITED: Applies =
@@ -140,7 +141,8 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.password_env", "Password variable", |facts| facts.link.source.iter().any(|url| DatabaseKind::is_server(&facts.job.expand(url)))),
         ("link.sheet", "Write to sheet", SHEETS),
         ("link.sheet_field", "Sheet per value of", |facts| facts.writes_workbooks()  && facts.link.is_written()),
-        ("link.table", "Fill the table", |facts| facts.fills_a_workbook() && facts.link.start.is_none()),
+        ("link.table", "Fill the table", |facts| facts.job.loads_database() || facts.fills_a_workbook() && facts.link.start.is_none()),
+        ("link.merge_on", "Match rows by", |facts| facts.job.output.if_exists == IfExists::Merge),
         ("link.start", "Fill from cell", |facts| facts.fills_a_workbook() && facts.link.table.is_none()),
         ("link.name", "Link name", ALWAYS),
         ("link.write", "Written", |facts| facts.job.links.len() > 1 && facts.job.links.iter().any(|link| !link.steps.is_empty() || !link.from.is_empty())),
@@ -229,11 +231,12 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
     ]),
     (Page::Output, "", &[
         ("output.path", "Write to", ALWAYS),
+        ("output.password_env", "Password variable", |facts| DatabaseKind::is_server(&facts.job.expand(&facts.job.output.path))),
         ("output.format", "Format", |facts| facts.job.output.path == "-"),
-        ("output.max_records", "Records per sheet", ALWAYS),
+        ("output.max_records", "Records per sheet", FILES),
         ("output.overflow", "A full sheet", SHEETS),
-        ("output.split", "New file", ROLLS_OVER),
-        ("output.header", "Header row", ALWAYS),
+        ("output.split", "New file", |facts| FILES(facts) && ROLLS_OVER(facts)),
+        ("output.header", "Header row", FILES),
         ("output.if_exists", "If it exists", ALWAYS),
         ("output.index", "Index sheet", NEW_WORKBOOKS),
         ("output.accent", "Accent colour", NEW_WORKBOOKS),

@@ -32,11 +32,15 @@ pub fn picker(field: &Field) -> Option<Act> {
         "link.waves.column" | "link.key" | "link.array_field" | "link.columns.column" | "link.columns.on" => {
             column
         }
-        "link.sheet_field" | "output.partition_by" => column,
+        "link.sheet_field" | "link.merge_on" | "output.partition_by" => column,
         "link.query" => super::query::edit,
         "link.range" => workbook::range,
         "link.columns.cell" => workbook::cell,
-        "link.start" | "link.table" => workbook::place,
+        "link.start" => workbook::place,
+        "link.table" => |app, field| match app.job().loads_database() {
+            true => super::query::choose_target(app, field),
+            false => workbook::place(app, field),
+        },
         "link.waves.value" => marker,
         "link.columns.take" => take,
         "link.columns.lookup" => lookup,

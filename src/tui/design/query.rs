@@ -1,9 +1,13 @@
-//! The query field: a database's tables to start from, and typing that runs nothing until enter.
+//! The fields that offer a database's tables: a query, which runs nothing until enter, and the table to load.
 
 use std::sync::Arc;
 
 use super::edit::{put, selected, type_over};
 use super::fields::{Field, Role};
+use crate::diagnostic::Result;
+use crate::job::Resolved;
+use crate::output;
+use crate::parallel::Cancel;
 use crate::source::{self, DatabaseTable, Request};
 use crate::tui::app::{App, Tone};
 use crate::tui::dialogs::Pick;
@@ -22,13 +26,32 @@ pub fn edit(app: &mut App, field: &Field) {
     type_over(app, field);
 }
 
-/// Asks the database for its tables, and offers them if the cursor is still here by then.
+/// Offers the tables of a link's source.
 pub fn list_tables(app: &mut App, field: &Field) {
+    ask(app, field, |job, link, cancel| source::tables(&Request::new(job, link, cancel)), offer);
+}
+
+/// Offers the output's tables. While they are slow to come, enter goes on to typing a name.
+pub fn choose_target(app: &mut App, field: &Field) {
+    if app.is_busy(SLOT) {
+        app.stop(SLOT);
+        return type_over(app, field);
+    }
+    ask(app, field, |job, _, _| output::database::tables(&job), offer_targets);
+}
+
+/// Asks a database for its tables, and offers them if the cursor is still here by then.
+fn ask(
+    app: &mut App,
+    field: &Field,
+    list: fn(Resolved, usize, &Cancel) -> Result<Vec<DatabaseTable>>,
+    offer: fn(&mut App, Field, Vec<DatabaseTable>),
+) {
     let Some(index) = field.link else { return };
     let (job, path) = (Arc::clone(app.draft.job()), field.path.clone());
     app.say(Tone::Plain, ASKING);
     app.spawn(SLOT, move |work| {
-        let tables = source::tables(&Request::new(job.resolve(), index, &work.cancel));
+        let tables = list(job.resolve(), index, &work.cancel);
         work.send(move |app| {
             app.notice.take_if(|(_, text)| text == ASKING);
             let is_free = app.dialogs.is_empty() && !app.design.is_typing();
@@ -46,8 +69,7 @@ pub fn list_tables(app: &mut App, field: &Field) {
 }
 
 fn offer(app: &mut App, field: Field, tables: Vec<DatabaseTable>) {
-    let mut items: Vec<Item> =
-        tables.iter().map(|table| Item::new(table.name.replace('"', ""), &table.kind)).collect();
+    let mut items: Vec<Item> = tables.iter().map(|table| Item::new(&table.plain_name, &table.kind)).collect();
     items.push(Item::new("Type a query", "it runs when you press enter"));
     let note = if tables.is_empty() {
         "The database has no tables that you can read."
@@ -62,4 +84,19 @@ fn offer(app: &mut App, field: Field, tables: Vec<DatabaseTable>) {
         }
     });
     app.open(pick.note(note));
+}
+
+fn offer_targets(app: &mut App, field: Field, mut tables: Vec<DatabaseTable>) {
+    tables.retain(|table| table.kind == "table" && !table.plain_name.starts_with("sheetwave_"));
+    let mut items: Vec<Item> = tables.iter().map(|table| Item::new(&table.plain_name, "")).collect();
+    items.push(Item::new("A new table", "type its name; the run makes it"));
+    let current = field.value(app);
+    let pick = Pick::new("Load into which table?", items, move |app, index| {
+        super::reveal(app, &field.path);
+        match tables.get(index) {
+            Some(table) => _ = put(app, &field, &table.plain_name),
+            None => type_over(app, &field),
+        }
+    });
+    app.open(pick.at(&current).note("Columns are matched by name. The plan shows which feeds which."));
 }

@@ -99,6 +99,8 @@ pub fn placeholder(app: &App, field: &Field) -> String {
         ("link.sheet", Some(link)) => {
             return job.link_sheet(link).unwrap_or_else(|| "none: it is not written".into());
         }
+        ("link.table", Some(link)) if job.loads_database() => return job.link_name(link),
+        ("link.merge_on", _) => "choose a column",
         ("link.source", _) => "choose a file",
         ("link.from", _) => "none: it reads a source",
         ("link.query", _) => "select …",
