@@ -69,7 +69,7 @@ fn a_resumed_run_keeps_its_first_moment() {
     let mut crashing = sandbox.command(&["run", "job.toml", "--today", "2001-02-03T04:05"]);
     assert_eq!(crashing.env("SHEETWAVE_CRASH_AT", "9").output().unwrap().status.code(), Some(137));
     sandbox.run(&["run", "job.toml", "--resume"]).ok();
-    assert!(sandbox.read("out/2001-01-3.csv").ends_with(",2001-02-03T04:05:00\n"));
+    assert!(sandbox.read("out/2001-01-003.csv").ends_with(",2001-02-03T04:05:00\n"));
     // That run is now finished, so the next one is of today.
     sandbox.run(&["run", "job.toml", "--resume"]).ok();
     assert_eq!(sandbox.files("out").iter().filter(|name| name.ends_with(".csv")).count(), 6);
@@ -89,7 +89,7 @@ fn shards_agree_on_the_day_and_refuse_the_time() {
         sandbox.command(&other_day).env("SHEETWAVE_STATE", sandbox.path("other-state")).output().unwrap();
     crate::common::Outcome::from(elsewhere).exits(1, &["--today"]);
     sandbox.run(&shard("1/2", &[])).ok();
-    assert!(sandbox.read("out/2.csv").ends_with(",2001-02-03\n"));
+    assert!(sandbox.read("out/002.csv").ends_with(",2001-02-03\n"));
 
     self::sandbox("at = { formula = 'NOW()' }", output, "")
         .run(&shard("0/2", &[]))
