@@ -91,7 +91,10 @@ impl History {
     /// The last successful run of a job with these params.
     pub fn last_done(&self, job: &Resolved) -> Result<Record> {
         let runs = self.runs_of(&job.state_key())?;
-        if let Some(run) = runs.iter().find(|run| matches!(run.outcome, Outcome::Done | Outcome::Damaged)) {
+        let mut done = runs.iter().filter(|run| matches!(run.outcome, Outcome::Done | Outcome::Damaged));
+        // A run that found nothing to add leaves the files of the one before it.
+        let with_files = done.clone().find(|run| run.file_count > 0 || run.outcome == Outcome::Damaged);
+        if let Some(run) = with_files.or(done.next()) {
             return Ok(run.clone());
         }
         let mut others = self.runs(u32::MAX)?;

@@ -152,6 +152,8 @@ fn a_plan_names_new_and_loaded_files_and_moves_none() {
     let site = inbox(Site::on_disk(), APPENDING, "once = true\narchive = 'done'");
     site.put("in/a.csv", "id\n1\n");
     site.run(&[]).ok();
+    site.run(&[]).ok();
+    assert!(site.sandbox.run(&["verify", "job.toml"]).ok().stdout.contains("1 file intact"));
     site.put("in/again.csv", "id\n1\n");
     site.put("in/b.csv", "id\n2\n");
     let before = site.sandbox.files("");
