@@ -28,6 +28,11 @@ TEXTS = {
         '1[{"a": 1.50, "b": {"c": [null, true]}}, {"d": "2024-01-31"}]',
         '2{"a": 1e3}\n{"a": "\\u00e9"}\n',
     ],
+    "markup": [
+        '1<meta charset="latin1"><table><tr><th colspan=2>a<th>b<tr><td rowspan=2>1&nbsp;<td>x<br>y<td><table></table>',
+        '2<Workbook><Worksheet Name="S"><Table><Row Index="2"><Cell MergeDown="1"><Data Type="Number">1</Data></Cell>'
+        "</Row></Table></Worksheet></Workbook>",
+    ],
     "job_file": [
         path.read_text() + "\n--set link.1.columns=a,b\n--set link.1.columns.a.type=date\n--set output.path="
         for path in HERE.parent.glob("sample-jobs/*.toml")

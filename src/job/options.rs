@@ -60,6 +60,10 @@ choices! {
         Xlsb,
         /// An OpenDocument spreadsheet.
         Ods,
+        /// A workbook in XML Spreadsheet 2003.
+        Xml,
+        /// A web page with tables.
+        Html,
     }
 
     /// When a new workbook starts.

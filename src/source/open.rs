@@ -111,6 +111,7 @@ fn extension(name: &str) -> String {
 pub(super) fn is_web_page(entry: &Entry, request: &Request) -> bool {
     match request.link().format.unwrap_or_else(|| format_of(&entry.name)) {
         SourceFormat::Xls => file_format(entry, request) == SourceFormat::Tsv,
+        SourceFormat::Html => true,
         _ => request.link().format.is_none() && matches!(extension(&entry.name).as_str(), "html" | "htm"),
     }
 }
@@ -139,7 +140,11 @@ pub(super) fn text_format(start: &[u8]) -> Option<SourceFormat> {
 
 /// A file's format. Many systems export text or a web page as `.xls`, since Excel opens those too.
 pub(super) fn file_format(entry: &Entry, request: &Request) -> SourceFormat {
-    let named = request.link().format.unwrap_or_else(|| format_of(&entry.name));
+    let named = match request.link().format.unwrap_or_else(|| format_of(&entry.name)) {
+        SourceFormat::Html => return SourceFormat::Tsv,
+        SourceFormat::Xml => return SourceFormat::Xls,
+        named => named,
+    };
     let mut start = Vec::new();
     // A file that cannot be read says so when it is opened as what it is named.
     if named == SourceFormat::Xls
@@ -164,6 +169,7 @@ pub(super) fn open_file(entry: &Entry, request: &Request) -> Result<Box<dyn Sour
 fn open_input(input: Input, format: SourceFormat, request: &Request) -> Result<Box<dyn Source>> {
     use SourceFormat::*;
     match (format, input) {
+        (Html, page) => open_input(Input::Html(Box::new(page)), Tsv, request),
         (Csv | Tsv, input) => Ok(Box::new(Delimited::open(input, format, request)?)),
         (SourceFormat::Json | Jsonl, input) => Ok(Box::new(super::json::Json::open(input, format, request)?)),
         (SourceFormat::Parquet, Input::File(entry)) => {

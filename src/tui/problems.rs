@@ -190,12 +190,21 @@ fn examine(app: &mut App, warning: &Warning) {
     });
     let remark = (Tone::Warning, warning.to_string());
     let Some((path, key)) = path.and_then(|path| job::key(&path).map(|key| (path, key))) else {
-        let column = warning.place.column.clone().filter(|_| warning.code.asks_for_a_type());
+        let column = warning
+            .place
+            .column
+            .clone()
+            .filter(|_| warning.code.asks_for_a_type() || warning.key.as_deref() == Some("type"));
         let Some((link, column)) = link.zip(column) else {
             return show_row(app, link, &warning.place, remark);
         };
-        let (ask, place) = (Ask::new("Warning", warning.to_string()), warning.place.clone());
-        let ask = ask.choice("Set the column's type", move |app| design::ask_for_type(app, link, &column));
+        let (mut ask, place) = (Ask::new("Warning", warning.to_string()), warning.place.clone());
+        for kind in warning.choices.clone() {
+            let (words, column) = (format!("Read the column as {kind}"), column.clone());
+            ask = ask.choice(words, move |app| design::ask_for_type(app, link, &column, Some(&kind)));
+        }
+        let ask =
+            ask.choice("Set the column's type", move |app| design::ask_for_type(app, link, &column, None));
         return app.open(ask.choice("Show the row", move |app| show_row(app, Some(link), &place, remark)));
     };
     let mut ask = Ask::new("Warning", warning.to_string());

@@ -21,8 +21,10 @@ impl SourceKind {
         let is_excel = name.rsplit_once('.').is_some_and(|(_, extension)| extension.starts_with("xl"));
         match link.format.unwrap_or_else(|| if is_excel { SourceFormat::Xlsx } else { format_of(&name) }) {
             _ if job.is_query(index) => SourceKind::Database,
-            format if format.is_workbook() => SourceKind::Workbook,
-            SourceFormat::Csv | SourceFormat::Tsv | SourceFormat::Fixed => SourceKind::Text,
+            format if format.is_workbook() || format == SourceFormat::Xml => SourceKind::Workbook,
+            SourceFormat::Csv | SourceFormat::Tsv | SourceFormat::Html | SourceFormat::Fixed => {
+                SourceKind::Text
+            }
             _ => SourceKind::Records,
         }
     }

@@ -20,6 +20,7 @@ fn a_table_is_typed_as_delimited_text_is() {
         "sku|Unit price|day|note / '007'|1234.50|2024-01-31|'R&D é \"x\"\ntwo' / '#8'|||'a b'"
     );
     assert_eq!(Table::of_file("in.html", page, "").unwrap().lines, table.lines);
+    assert_eq!(Table::of_file("in.txt", page, "format = 'html'").unwrap().lines, table.lines);
 }
 
 #[test]

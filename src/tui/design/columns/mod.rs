@@ -66,14 +66,18 @@ pub fn detected_kind(app: &App, link: usize, column: &Column) -> Kind {
     if stays_text { Kind::Text } else { column.kind }
 }
 
-/// Asks for the type of a link's written column.
-pub fn ask_for_type(app: &mut App, link: usize, name: &str) {
+/// Asks for the type of a link's written column, unless the `answer` is known.
+pub fn ask_for_type(app: &mut App, link: usize, name: &str, answer: Option<&str>) {
     super::reveal(app, &format!("link.{link}.columns"));
     let is_it = |line: &Line| line.standing != Standing::LeftOut && name_key(&line.name) == name_key(name);
     if let Some(at) = lines(app).iter().position(is_it) {
         app.design.columns.at = at;
         update(app, &Input::Action(Action::Enter));
-        edit::ask_for(app, &format!("link.{link}.columns.{}.type", app.design.section.entry));
+        let path = format!("link.{link}.columns.{}.type", app.design.section.entry);
+        match answer {
+            Some(kind) => super::set(app, &path, kind),
+            None => edit::ask_for(app, &path),
+        }
     }
 }
 
