@@ -8,6 +8,7 @@ mod editing;
 mod every_key;
 mod files;
 mod filling;
+mod forms;
 mod guidance;
 mod loading;
 mod messages;

@@ -14,7 +14,7 @@ fn on_payroll(keys: &str) -> Sandbox {
 
 #[test]
 fn the_picker_for_one_cell_opens_on_that_cell() {
-    for cell in ["B2", "Teams!B3"] {
+    for (cell, by_address) in [("B2", "enter down enter"), ("Teams!B3", "enter")] {
         let sandbox = on_payroll(&format!("columns = [{{ name = \"x\", cell = \"{cell}\" }}]"));
         let mut designer = open(&sandbox, &["job.toml"]);
         designer.find("Columns").press("enter");
@@ -24,7 +24,7 @@ fn the_picker_for_one_cell_opens_on_that_cell() {
         designer
             .press("enter")
             .shows(&["on every row", cell])
-            .press("enter")
+            .press(by_address)
             .holds(&[&format!("cell = \"{cell}\"")]);
     }
 }

@@ -141,7 +141,7 @@ fn a_broken_first_file_is_passed_over_and_a_cell_is_named_after_its_label() {
     sandbox.write("a.xlsx", "not a workbook");
     let mut designer = open(&sandbox, &["job.toml"]);
     designer.find("Columns").press("a").shows(&["= payroll.xlsx"]).enter("one cell").shows(&["file 2 of 2"]);
-    designer.press("g").enter("B1").press("enter").holds(&[r#"{ name = "Branch", cell = "B1" }"#]);
+    designer.press("g").enter("B1").press("enter down enter").holds(&[r#"{ name = "Branch", cell = "B1" }"#]);
 }
 
 #[test]

@@ -171,11 +171,17 @@ fn of_a_column(app: &App, field: &Field, link: usize) -> Option<String> {
         ("lookup" | "on" | "column", Some(table)) => {
             format!("Each row finds its {} in {table}, and takes {} from there.", spec.on?, source?)
         }
-        ("name" | "column", None) if spec.take.is_none() && spec.cell.is_none() => {
+        ("name" | "column", None) if spec.take.is_none() && !spec.is_fixed() => {
             format!("Writes {} under the header {}.", source?, spec.name?)
         }
         ("name" | "cell", None) if spec.cell.is_some() => {
             format!("Writes each file's cell {} on every row, under the header {}.", spec.cell?, spec.name?)
+        }
+        ("name" | "label", None) if spec.label.is_some() => {
+            format!(
+                "Writes the value labelled {} in each file, under the header {}.",
+                spec.label?, spec.name?
+            )
         }
         ("type", _) => match spec.kind.map(Kind::from) {
             Some(Kind::Text) => "Every value is written as text, exactly as the source spells it.".into(),

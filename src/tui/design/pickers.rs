@@ -35,7 +35,7 @@ pub fn picker(field: &Field) -> Option<Act> {
         "link.sheet_field" | "link.merge_on" | "output.partition_by" => column,
         "link.query" => super::query::edit,
         "link.range" => workbook::range,
-        "link.columns.cell" => workbook::cell,
+        "link.columns.cell" | "link.columns.label" => workbook::cell,
         "link.start" => workbook::place,
         "link.table" => |app, field| match app.job().loads_database() {
             true => super::query::choose_target(app, field),

@@ -3,13 +3,15 @@
 use super::edit::{self, change};
 use super::fields::{Field, Role};
 use crate::formula::column_reference;
-use crate::job::{IfExists, Link, Many};
+use crate::job::{ColumnPick, ColumnSpec, IfExists, LabelSide, Link, Many};
 use crate::range::{Block, CellRef};
 use crate::route::naming::Series;
+use crate::source::workbook::Labelled;
 use crate::table::name_key;
-use crate::tui::app::App;
+use crate::text::counted;
+use crate::tui::app::{App, Tone};
 use crate::tui::dialogs::Pick;
-use crate::tui::range_picker::{Picked, Purpose, RangePicker};
+use crate::tui::range_picker::{Picked, Purpose, RangePicker, Taken};
 use crate::tui::source_kind::SourceKind;
 use crate::tui::widgets::Item;
 
@@ -30,6 +32,9 @@ pub fn range(app: &mut App, field: &Field) {
     let (path, item) = (field.path.clone(), if let Role::Item(item) = field.role { item } else { 0 });
     RangePicker::open(app, Purpose::Range, link, move |app, picked| {
         let Some(picked) = picked else { return };
+        if let Taken::Form(fields) = &picked.taken {
+            return take_form(app, index, (item, &picked.range), fields);
+        }
         let items = edit::with_item(app.draft.items(&path), item, &picked.range);
         change(app, |document| {
             document.set_list(&path, &items)?;
@@ -41,31 +46,95 @@ pub fn range(app: &mut App, field: &Field) {
     });
 }
 
-/// Picks the one cell that a column repeats.
+/// Picks the one value that a column repeats, by its `label` or its `cell`.
 pub fn cell(app: &mut App, field: &Field) {
-    let Some(link) = workbook_link(app, field).map(|index| app.job().links[index].clone()) else {
+    let Some(index) = workbook_link(app, field) else {
         return edit::type_over(app, field);
     };
+    let link = app.job().links[index].clone();
     let spec = super::columns::entry_of(app, app.design.section).unwrap_or_default();
-    let field = field.clone();
+    let (field, old_name) = (field.clone(), spec.name.clone());
     RangePicker::open(app, Purpose::Cell, link, move |app, picked| {
-        let Some(Picked { sheet, cell, label, is_own_sheet, .. }) = picked else {
+        let Some(Picked { taken, range, sheet, cell, label, is_own_sheet, .. }) = picked else {
             return edit::type_over(app, &field);
         };
-        let text = if is_own_sheet {
+        let by_label = match taken {
+            Taken::Form(fields) => return take_form(app, index, (0, &range), &fields),
+            Taken::Label(found) => Some(found),
+            Taken::Cells => None,
+        };
+        let address = if is_own_sheet {
             cell.to_string()
         } else {
             Block { sheet: Some(sheet), area: cell.into() }.to_string()
         };
-        let header = field.sibling("name");
-        let label = label.filter(|_| app.draft.get(&header).is_some_and(|name| name == UNNAMED_CELL));
+        let name = match old_name {
+            Some(name) if name != UNNAMED_CELL => Some(name),
+            _ => by_label.as_ref().map(|found| found.label.clone()).or(label),
+        };
+        let [name_path, cell_path, label_path, side_path] =
+            ["name", "cell", "label", "side"].map(|key| field.sibling(key));
         change(app, |document| {
-            document.set(&field.path, &text)?;
-            label.map_or(Ok(()), |label| document.set_text(&header, &label))
+            if let Some(name) = &name {
+                document.set_text(&name_path, name)?;
+            }
+            match &by_label {
+                Some(found) => {
+                    document.set_text(&label_path, &found.label)?;
+                    document.remove(&cell_path);
+                    document.set(&side_path, side_of(found))
+                }
+                None => {
+                    document.set(&cell_path, &address)?;
+                    document.remove(&label_path);
+                    document.set(&side_path, "")
+                }
+            }
         });
     });
     if let Ok(Some((sheet, cell))) = spec.fixed_cell() {
         RangePicker::start_on(app, sheet, cell);
+    }
+}
+
+/// The value of `side`, where it is not the default.
+fn side_of(found: &Labelled) -> &'static str {
+    if found.side == LabelSide::Below { "below" } else { "" }
+}
+
+/// Whether a form has a use for a column. It has none for a table's, or for one that awaits its cell.
+fn suits_a_form(spec: &ColumnSpec) -> bool {
+    (spec.column.is_none() || spec.lookup.is_some()) && spec.name.as_deref() != Some(UNNAMED_CELL)
+}
+
+/// Lists a form's fields in place of the columns of a link's table, and sets one item of its `range`.
+fn take_form(app: &mut App, link: usize, (item, range): (usize, &str), fields: &[Labelled]) {
+    let picks: Vec<ColumnPick> = app.job().links[link].picks().collect();
+    let range_path = format!("link.{link}.range");
+    let ranges = edit::with_item(app.draft.items(&range_path), item, range);
+    let path = |entry: usize| format!("link.{link}.columns.{entry}");
+    let is_taken = change(app, |document| {
+        document.set_list(&range_path, &ranges)?;
+        let mut kept = Vec::new();
+        for (entry, pick) in picks.iter().enumerate().rev() {
+            match pick {
+                ColumnPick::One(spec) if suits_a_form(spec) => kept.push(spec),
+                _ => document.remove(&path(entry)),
+            }
+        }
+        let known = kept.iter().flat_map(|spec| [&spec.name, &spec.label]).flatten();
+        let known: Vec<_> = known.map(|text| name_key(text)).collect();
+        let new_fields = fields.iter().filter(|field| !known.contains(&name_key(&field.label)));
+        for (entry, field) in (kept.len()..).zip(new_fields) {
+            document.set_text(&format!("{}.name", path(entry)), &field.label)?;
+            document.set_text(&format!("{}.label", path(entry)), &field.label)?;
+            document.set(&format!("{}.side", path(entry)), side_of(field))?;
+        }
+        Ok(())
+    });
+    if is_taken {
+        super::reveal(app, &format!("link.{link}.columns"));
+        app.say(Tone::Good, format!("took {} by label", counted(fields.len() as u64, "value")));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, PoisonError};
 
+use super::labels::LABELS;
 use super::{Purpose, RangePicker, Records, grid, roles};
 use crate::diagnostic::Result;
 use crate::engine::Page;
@@ -12,6 +13,7 @@ use crate::source::Request;
 use crate::source::workbook::{self, SheetView, Window, Workbook};
 use crate::tui::app::App;
 use crate::tui::data::Table;
+use crate::tui::dialogs::Flow;
 use crate::tui::effect::Work;
 use crate::tui::preview::rereadable;
 
@@ -28,14 +30,24 @@ const COUNTED: usize = 5_000;
 
 /// Changes the open picker from a reply or another dialog, and starts what that calls for.
 pub fn change(app: &mut App, change: impl FnOnce(&mut RangePicker, &mut App)) {
+    update(app, |picker, app| {
+        change(picker, app);
+        Flow::Stay
+    });
+}
+
+/// As [`change`], for a change that may close the picker.
+pub fn update(app: &mut App, update: impl FnOnce(&mut RangePicker, &mut App) -> Flow) {
     let Some(place) = app.dialogs.iter().position(|dialog| (&**dialog as &dyn Any).is::<RangePicker>())
     else {
         return;
     };
     let mut dialog = app.dialogs.remove(place);
     if let Some(picker) = (&mut *dialog as &mut dyn Any).downcast_mut::<RangePicker>() {
-        change(picker, app);
-        picker.follow(app);
+        match update(picker, app) {
+            Flow::Stay => picker.follow(app),
+            Flow::Close => return picker.stop(app),
+        }
     }
     app.dialogs.insert(place, dialog);
 }
@@ -123,7 +135,7 @@ impl RangePicker {
 
     pub(super) fn stop(&self, app: &mut App) {
         self.view.1.cancel();
-        [FILE, SHEET, RECORDS, ROLES].into_iter().for_each(|slot| app.stop(slot));
+        [FILE, SHEET, RECORDS, ROLES, LABELS].into_iter().for_each(|slot| app.stop(slot));
     }
 
     /// Starts whatever the last change calls for.

@@ -1,6 +1,7 @@
 //! The range picker: a sheet as a grid, on which a range, a cell or a template's table is chosen.
 
 mod grid;
+mod labels;
 mod load;
 mod roles;
 mod selection;
@@ -21,7 +22,7 @@ use crate::diagnostic::{Error, Result, Warning};
 use crate::job::{Header, Job, Link};
 use crate::parallel::Cancel;
 use crate::range::{Area, Block, CellRef, Range};
-use crate::source::workbook::{Fit, Roles, SheetView, Suggestion, Window, Workbook};
+use crate::source::workbook::{Fit, Labelled, Roles, SheetView, Suggestion, Window, Workbook};
 use crate::store::Entry;
 use crate::table::Kind;
 use crate::text::{counted, quoted};
@@ -40,8 +41,19 @@ pub enum Purpose {
     Target,
 }
 
+/// How the link is to find what was chosen.
+pub enum Taken {
+    /// By the range, or the cell's address.
+    Cells,
+    /// By the label of the cell under the cursor.
+    Label(Labelled),
+    /// As a form: each of these values by its label, and no table.
+    Form(Vec<Labelled>),
+}
+
 /// What was chosen.
 pub struct Picked {
+    pub taken: Taken,
     /// The range expression; empty for the default.
     pub range: String,
     /// The keys that say which rows are what, if they were changed, each with its value.
@@ -242,6 +254,7 @@ impl RangePicker {
                 };
             }
             Action::Toggle => self.overrule(app),
+            Action::EveryLabel if self.offers(action) => self.take_every_label(app),
             Action::FindTable => self.next_suggestion(),
             Action::Next | Action::Previous => self.step_sheet(action == Action::Next),
             Action::GoTo => app.open(Prompt::new("Go to", "A cell such as B20, or a row number.", "", go_to)),
@@ -305,7 +318,21 @@ impl RangePicker {
             self.notice = Some(sentence(&error));
             return Flow::Stay;
         }
+        // A label is looked for on the sheet that the link reads.
+        if self.purpose == Purpose::Cell && self.workbook.is_some() && self.is_on_own_sheet() {
+            self.offer_label(app);
+            return Flow::Stay;
+        }
+        self.hand_over(app, Taken::Cells)
+    }
+
+    fn is_on_own_sheet(&self) -> bool {
+        self.selection.areas_on(self.sheet_name()).next().is_some()
+    }
+
+    fn hand_over(&mut self, app: &mut App, taken: Taken) -> Flow {
         let picked = Picked {
+            taken,
             range: self.selection.text.trim().to_owned(),
             settings: roles::settings(&self.job.links[0])
                 .into_iter()
@@ -314,7 +341,7 @@ impl RangePicker {
             sheet: self.sheet_name().to_owned(),
             cell: self.cursor(),
             label: self.label_here(),
-            is_own_sheet: self.selection.areas_on(self.sheet_name()).next().is_some(),
+            is_own_sheet: self.is_on_own_sheet(),
             table: self.table_here().map(|table| table.range.clone()),
         };
         if let Some(then) = self.then.take() {
@@ -351,6 +378,7 @@ impl Dialog for RangePicker {
     fn offers(&self, action: Action) -> bool {
         match action {
             Action::Files => self.files.len() > 1,
+            Action::EveryLabel => matches!(self.purpose, Purpose::Range | Purpose::Cell),
             Action::Next | Action::Previous => {
                 self.workbook.iter().flat_map(Workbook::worksheets).nth(1).is_some()
             }
@@ -360,6 +388,8 @@ impl Dialog for RangePicker {
 
     fn update(&mut self, app: &mut App, input: &Input) -> Flow {
         self.notice = None;
+        // Labels that are on their way are those of where the cursor was.
+        app.stop(labels::LABELS);
         let mut flow = Flow::Stay;
         match *input {
             _ if self.typing.is_some() => self.type_in(input),

@@ -221,7 +221,11 @@ fn add(app: &mut App) {
     let mut offers: Vec<Offer> = Vec::new();
     if SourceKind::of(job, link) == SourceKind::Workbook {
         let keys = vec![("name", workbook::UNNAMED_CELL.into()), ("cell", "A1".into())];
-        offers.push((Item::new("one cell, such as B2", "Its value, on every row"), keys, "cell"));
+        offers.push((
+            Item::new("one cell, such as B2", "By its label or address, on every row"),
+            keys,
+            "cell",
+        ));
     }
     for table in (0..job.links.len()).filter(|&table| table != link && job.links[table].key.is_some()) {
         let (name, key) = (job.link_name(table), job.links[table].key.clone().unwrap_or_default());
