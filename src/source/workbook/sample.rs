@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::cursor::Cursor;
-use super::formats::{Line, Styles};
+use super::formats::{Line, Styles, as_meant};
 use super::walk::Walk;
 use crate::diagnostic::{Code, Place, Result, Warning};
-use crate::table::{Cell, Column, Kind};
+use crate::table::{Column, Kind};
 use crate::text::{listed, quoted};
 use crate::typing::{Role, Spelling, Survey, are_several_currencies, is_typed};
 
@@ -115,7 +115,7 @@ impl Sample {
             if cell.kind == Kind::Text && texts.len() < ROWS {
                 texts.push((u64::from(line.row) + 1, cell.text.chars().take(LONGEST_VALUE).collect()));
             }
-            let cell = cell.spelt.map_or(cell, |code| Cell::new(Kind::Text, code));
+            let cell = as_meant(cell);
             match kinds.iter_mut().find(|(kind, _)| *kind == cell.kind) {
                 Some((_, count)) => *count += 1,
                 None => kinds.push((cell.kind, 1)),

@@ -21,7 +21,7 @@ mod xml2003;
 
 pub use container::open;
 pub use piece::{Line, Piece, Spans};
-pub use styles::Styles;
+pub use styles::{Styles, as_meant};
 
 use std::collections::HashMap;
 

@@ -210,8 +210,7 @@ impl<'a> Line<'a> {
     /// Its filled cells with their columns, left to right. A code is the text that it shows.
     #[inline]
     pub fn cells(&self) -> impl Iterator<Item = (u32, Cell<'a>)> + use<'a> {
-        self.stored_cells()
-            .map(|(column, cell)| (column, cell.spelt.map_or(cell, |code| Cell::new(Kind::Text, code))))
+        self.stored_cells().map(|(column, cell)| (column, super::as_meant(cell)))
     }
 
     /// The same, where a code is its number, spelt as it is shown.
@@ -220,7 +219,7 @@ impl<'a> Line<'a> {
         self.columns().zip(self.values.row(self.index))
     }
 
-    /// The cell in a column, where a code is its number.
+    /// The cell in a column, where a code is its number and a length of time its moment.
     pub fn stored(&self, column: u32) -> Option<Cell<'a>> {
         let (_, cell) = self.stored_cells().find(|&(found, _)| found == column)?;
         Some(Cell::new(cell.kind, cell.text))

@@ -12,6 +12,16 @@ use crate::table::{Cell, Kind};
 /// The first is what rounds to 24 hours.
 const LENGTHS_OF_TIME: std::ops::Range<f64> = 0.999_999_994..366.0;
 
+/// What a cell from [`Styles::cell`] is read as by default: a code's text, a length of time, or itself.
+#[inline]
+pub fn as_meant(cell: Cell) -> Cell {
+    match cell.spelt {
+        None => cell,
+        Some(code) if cell.kind == Kind::Integer => Cell::new(Kind::Text, code),
+        Some(length) => Cell::new(Kind::Duration, length),
+    }
+}
+
 /// The styles of a workbook's cells.
 #[derive(Default)]
 pub struct Styles {
@@ -143,15 +153,24 @@ impl Styles {
         self.format(style).filter(|format| format.is_portable).map(|format| format.code.as_str())
     }
 
-    /// A stored number as its style shows it. A code is the number, spelt as it is shown.
+    /// A stored number as its style shows it. A code is the number, spelt as it is shown, and a
+    /// length of time under a time's format is its moment, spelt as a duration.
     #[inline]
     pub fn cell<'a>(&self, number: f64, style: u16, scratch: &'a mut String) -> Cell<'a> {
         let Some(format) = self.format(style) else { return from_float(number, scratch) };
         scratch.clear();
         if format.shown != Shown::Number {
-            let is_length = format.shows_only_a_time && LENGTHS_OF_TIME.contains(&number);
-            let shown = if is_length { Shown::Elapsed } else { format.shown };
-            if let Some(kind) = push_serial(number, shown, self.from_1904, scratch) {
+            let kind = push_serial(number, format.shown, self.from_1904, scratch);
+            let stored = scratch.len();
+            if format.shows_only_a_time && kind != Some(Kind::Duration) && LENGTHS_OF_TIME.contains(&number) {
+                push_serial(number, Shown::Elapsed, self.from_1904, scratch);
+                let (moment, length) = scratch.split_at(stored);
+                return match kind {
+                    Some(kind) => Cell { kind, text: moment, spelt: Some(length) },
+                    None => Cell::new(Kind::Duration, &scratch[stored..]),
+                };
+            }
+            if let Some(kind) = kind {
                 return Cell::new(kind, scratch);
             }
         } else if format.pads_with_zeros
