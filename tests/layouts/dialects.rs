@@ -103,4 +103,6 @@ fn fixed_widths_are_given_or_found() {
     let wider = Table::of_file("in.txt", format!("{head}Hex nut  120000\nA very long name 5\n"), "").unwrap();
     assert_eq!(wider.lines[301], "'Hex nut'|120000");
     assert_eq!(wider.faults, ["303: the line does not fit the columns"]);
+    let noted = Table::of_file("in.txt", format!("{head}These are all of the open items\n"), "").unwrap();
+    assert_eq!((noted.lines.len(), noted.faults.len()), (301, 0));
 }

@@ -170,6 +170,12 @@ fn a_first_row_that_is_a_record_is_kept() {
 }
 
 #[test]
+fn a_table_beside_the_first_page_does_not_end_the_later_ones() {
+    let rows = "Stock//Item,Qty,,Supplier,Days/Bolt,4,,Mill,12/Nut,6,,Forge,30/Page 1/Stock//Item,Qty/Pin,9";
+    check("", &[(rows, "Item,Qty/Bolt,4/Nut,6/Pin,9")]);
+}
+
+#[test]
 fn another_table_is_left_out_and_named() {
     let first = "Item,Qty/Bolt,4/Nut,6";
     let others = [

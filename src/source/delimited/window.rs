@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::boundaries::RecordEnds;
-use super::dialect::Dialect;
+use super::dialect::{Dialect, Split};
 use super::parser::Parsed;
 use super::records::{Record, Records, reach};
 use crate::diagnostic::{Error, Result};
@@ -183,5 +183,6 @@ fn row(record: &Record, lines: &Lines) -> Row {
         cells.push(Cell::of_text(column, field.text(&lines.dialect, &mut scratch), lines.mark));
     }
     let is_undelimited = record.fields.len() == 1;
-    Row { number: record.line, last: record.last_line, cells, is_undelimited, ..Row::default() }
+    let overruns = is_undelimited && matches!(lines.dialect.split, Split::Fixed(_));
+    Row { number: record.line, last: record.last_line, cells, is_undelimited, overruns, ..Row::default() }
 }

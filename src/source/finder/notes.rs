@@ -74,7 +74,9 @@ impl Frame {
         let is_marked = row.is_comment() || row.is_captions() || words::starts_a_note(&row.first().text);
         let is_full = row.count() >= self.profile.usual_count.max(1) && row.count() * 3 > self.width();
         let is_sentence = row.is_undelimited && self.width() > 1 && row.first().text.contains(' ');
+        let is_overlong_record = row.overruns && !is_past_end && !is_marked && has_fields(&row.first().text);
         let evidence = [
+            (is_overlong_record, -6),
             (is_past_end, 2),
             (is_marked, 3),
             (is_misplaced, 2),
@@ -129,4 +131,9 @@ impl Frame {
             !has_other_columns && names::are_units(names, profile) && names.count() < self.width();
         !are_units && (is_apart && news > 0 || has_other_columns && news > 1 && names.count() != self.width())
     }
+}
+
+/// Whether a line is spaced as a record is, or ends in a figure as many do.
+fn has_fields(line: &str) -> bool {
+    line.contains("  ") || line.ends_with(|last: char| last.is_ascii_digit())
 }

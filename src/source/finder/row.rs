@@ -103,6 +103,8 @@ pub struct Row {
     pub cells: Vec<Cell>,
     /// Whether it is a line of text with no delimiter.
     pub is_undelimited: bool,
+    /// Whether it is a line that runs across columns of fixed width.
+    pub overruns: bool,
 }
 
 impl Row {
@@ -171,8 +173,15 @@ impl Row {
 
     /// Whether it has the same texts as another row, in the same columns.
     pub fn repeats(&self, other: &Row) -> bool {
-        let is_same = |(a, b): (&Cell, &Cell)| a.column == b.column && a.text.eq_ignore_ascii_case(&b.text);
-        self.count() == other.count() && self.cells.iter().zip(&other.cells).all(is_same)
+        are_same(&self.cells, &other.cells)
+    }
+
+    /// Whether it repeats another row, or the part of one that is left of a blank column. A new
+    /// page repeats the header, but not the table that was beside it.
+    pub fn repeats_left_of(&self, other: &Row) -> bool {
+        let end = self.cells[self.count() - 1].column + 1;
+        let left = other.cells.partition_point(|cell| cell.column <= end);
+        are_same(&self.cells, &other.cells[..left])
     }
 
     /// Whether it repeats one of the rows at the top of a table, as a new page does. A record
@@ -200,4 +209,9 @@ impl Row {
     pub fn shown(&self) -> String {
         self.joined(" │ ")
     }
+}
+
+fn are_same(these: &[Cell], those: &[Cell]) -> bool {
+    let is_same = |(a, b): (&Cell, &Cell)| a.column == b.column && a.text.eq_ignore_ascii_case(&b.text);
+    these.len() == those.len() && these.iter().zip(those).all(is_same)
 }

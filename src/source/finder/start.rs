@@ -42,7 +42,7 @@ fn next_section(rows: &[Row], from: usize, told: &Told) -> usize {
         if row.count() == 1 || row.is_comment() {
             continue;
         }
-        let is_new = || !rows[from..index].iter().any(|earlier| row.repeats(earlier));
+        let is_new = || !rows[from..index].iter().any(|earlier| row.repeats_left_of(earlier));
         let could_head = row.could_be_names() && (row.count() > widest || heads_values(&rows[index..]));
         if widest > 0 && (told.table_headed_by(row).is_some() || is_apart && could_head && is_new()) {
             return with_groups(rows, index);
