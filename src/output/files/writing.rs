@@ -235,9 +235,7 @@ struct Stdout(u64);
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        io::stdout()
-            .write_all(bytes)
-            .map_err(|error| io::Error::other(Error::io("write to", "standard output", &error)))?;
+        io::stdout().write_all(bytes).map_err(|error| io::Error::other(Error::stdout(&error)))?;
         self.0 += bytes.len() as u64;
         Ok(bytes.len())
     }
@@ -249,7 +247,7 @@ impl Write for Stdout {
 
 impl OpenFile for Stdout {
     fn close(mut self: Box<Self>) -> Result<Written> {
-        self.flush().map_err(|error| Error::io("write to", "standard output", &error))?;
+        self.flush().map_err(|error| Error::stdout(&error))?;
         Ok(Written { bytes: self.0, ..Written::default() })
     }
 }
