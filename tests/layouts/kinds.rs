@@ -173,6 +173,19 @@ fn a_first_row_that_is_a_record_is_kept() {
 fn a_table_beside_the_first_page_does_not_end_the_later_ones() {
     let rows = "Stock//Item,Qty,,Supplier,Days/Bolt,4,,Mill,12/Nut,6,,Forge,30/Page 1/Stock//Item,Qty/Pin,9";
     check("", &[(rows, "Item,Qty/Bolt,4/Nut,6/Pin,9")]);
+    let one_table = "Item,Qty,,Cost,Price/Bolt,4,,1,12/Nut,6,,2,30//Item,Qty/Pin,9,,,";
+    assert_eq!(
+        both(&grid(one_table), "").map(|table| written(&table)),
+        [
+            "Item,Qty,Column_C,Cost,Price/Bolt,4,,1,12/Nut,6,,2,30/Pin,9,,,",
+            "Item,Qty,Cost,Price/Bolt,4,1,12/Nut,6,2,30/Pin,9,,"
+        ]
+    );
+}
+
+#[test]
+fn a_figure_under_its_groups_label_is_no_total() {
+    check_kept("", &["Region,Sold/East,1/,2/,3/,4/West,5/,6/,8"]);
 }
 
 #[test]

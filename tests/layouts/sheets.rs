@@ -102,3 +102,9 @@ fn blocks_that_share_their_rows_lie_side_by_side() {
     assert_eq!(read(rows, "range = 'B1:B2,D1:D2,F1:F2'", |_| {}), "b,d,f/2,4,6");
     assert_eq!(read("k,v,,k,v/a,1,,b,2", "range = 'A:B,D:E'", |_| {}), "k,v/a,1/b,2");
 }
+
+#[test]
+fn a_list_of_figures_with_few_labels_is_no_cover() {
+    let sheets = [("Sheet1", "first,1/second,2/,3/,4/,5"), ("Products", "sku,qty/a,1/b,2")];
+    assert_eq!(of_sheets(&sheets, ""), "Column_A,Column_B/first,1/second,2/,3/,4/,5");
+}

@@ -31,7 +31,7 @@ impl Frame {
     /// Whether a row is a repeat of one of the header's.
     pub(super) fn is_header(&self, row: &Row) -> bool {
         let is_telling = self.header.iter().any(|line| line.count() > 1) && !self.is_header_doubtful;
-        is_telling && self.header.iter().any(|line| row.repeats(line))
+        is_telling && self.header.iter().any(|line| row.repeats_left_of(line))
     }
 
     /// Whether a row is a page's number, or a title again.

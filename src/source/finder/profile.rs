@@ -90,13 +90,17 @@ impl Profile {
         let mut profile = Profile { running_formulas: running_formulas(&rows), ..Profile::default() };
         let left = rows.iter().map(|row| row.first().column).min().unwrap_or(0);
         let is_unlabelled = |row: &Row| row.first().column > left && !row.cells.iter().any(Cell::is_text);
-        let are_labelled = rows.iter().filter(|row| is_unlabelled(row)).count() * 3 <= rows.len();
+        let unlabelled = rows.iter().filter(|row| is_unlabelled(row)).count();
+        let are_labelled = unlabelled * 3 <= rows.len();
+        // Where a label is only on the first row of its group, most records may be a lone figure.
+        let are_mostly_unlabelled = unlabelled * 2 > rows.len();
+        let is_filled = |row: &Row| row.count() > 1 || are_mostly_unlabelled && is_unlabelled(row);
         let is_total = |row: &Row| {
             is_labelled_total(row)
                 || row.aggregates() && profile.running_formulas.is_empty()
                 || are_labelled && is_unlabelled(row)
         };
-        let is_typical = |row: &&Row| row.count() > 1 && !row.is_comment() && !is_total(row);
+        let is_typical = |row: &&Row| is_filled(row) && !row.is_comment() && !is_total(row);
         if rows.iter().copied().filter(is_typical).count() * 4 >= rows.len() {
             rows.retain(is_typical);
         }

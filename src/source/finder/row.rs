@@ -181,7 +181,8 @@ impl Row {
     pub fn repeats_left_of(&self, other: &Row) -> bool {
         let end = self.cells[self.count() - 1].column + 1;
         let left = other.cells.partition_point(|cell| cell.column <= end);
-        are_same(&self.cells, &other.cells[..left])
+        let is_whole = left == other.count();
+        (is_whole || left > 1) && are_same(&self.cells, &other.cells[..left])
     }
 
     /// Whether it repeats one of the rows at the top of a table, as a new page does. A record

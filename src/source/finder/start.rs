@@ -106,7 +106,10 @@ pub fn is_table_alone(rows: &[Row]) -> bool {
         return rows[1..].iter().filter(is_entry).count() * 3 > (rows.len() - 1) * 2;
     }
     let is_pairs = rows.iter().all(|row| row.count() <= 2);
+    let is_a_figure = |row: &Row| row.cells[row.count() - 1].number().is_some() && !row.is_captions();
     match rows.len() {
+        // No cover has a figure on every line.
+        4.. if rows.iter().all(is_a_figure) => true,
         1 => first.could_be_names(),
         _ if is_pairs => is_table(rows, &[]) || rows.len() > 8 && first.could_be_names(),
         _ => rows.iter().filter(|row| row.is_captions()).count() * 2 < rows.len(),
