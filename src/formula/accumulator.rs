@@ -74,6 +74,14 @@ type Item = [u64; 3];
 /// What one function over rows has gathered for one group.
 pub struct Accumulator(State);
 
+impl Accumulator {
+    /// Brings it into the processor's cache, ahead of its use.
+    #[inline]
+    pub fn preload(&self) {
+        std::hint::black_box(matches!(&self.0, State::Sum(sum) if sum.count > 0));
+    }
+}
+
 enum State {
     Count(i64),
     Sum(Addition),

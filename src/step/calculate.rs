@@ -8,24 +8,23 @@ use crate::text::quoted;
 
 /// The row at hand, among those of one batch.
 pub struct Calculator<'a> {
-    /// Its cells, as far as the formula reads them.
+    /// Its cells. Those that the formula does not read are empty.
     pub cells: Vec<Cell<'a>>,
     /// For calculating with them.
     pub scratch: Scratch,
     columns: &'a [Column],
-    width: usize,
-    place: Option<RowPlace>,
+    /// The columns that are read, from left to right.
+reads: Vec<usize>, place: Option<RowPlace>,
 }
 
 impl<'a> Calculator<'a> {
     /// For a formula that `reads` some of `columns`.
     pub fn new(columns: &'a [Column], reads: &[usize]) -> Self {
-        let width = reads.iter().max().map_or(0, |last| last + 1);
+        let mut reads = reads.to_vec(); reads.sort_unstable(); reads.dedup();
         Calculator {
-            cells: Vec::with_capacity(width),
+            cells: vec![Cell::EMPTY; reads.last().map_or(0, |last| last + 1)],
             scratch: Scratch::default(),
-            columns,
-            width,
+            columns, reads,
             place: None,
         }
     }
@@ -36,8 +35,7 @@ impl<'a> Calculator<'a> {
         if self.place.replace(place).map(RowPlace::origin) != Some(place.origin()) {
             self.scratch.spelling = notes.origins.get(place).spelling;
         }
-        self.cells.clear();
-        self.cells.extend(row.clone().take(self.width));
+        let mut cells = row.cursor(); for &column in &self.reads { self.cells[column] = cells.cell(column); }
     }
 
     /// Takes what calculating gave. A failure rejects the row; otherwise its placeholders are counted.

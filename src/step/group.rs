@@ -17,7 +17,10 @@ use crate::table::{Batch, Cell, Column, Key, Kind, Row, RowPlace};
 use crate::text::quoted;
 
 /// What a group takes in memory, besides its key and its accumulators.
-const GROUP_OVERHEAD: usize = 100;
+const GROUP_OVERHEAD: usize = 70;
+
+/// 128 bits, which tell keys apart as surely as the keys themselves.
+type KeyHash = [u8; 16];
 
 /// A column to calculate: its name, its formula, and the job key that holds that.
 pub struct Calculated<'a> {
@@ -141,8 +144,8 @@ impl Totals {
 struct Groups {
     totals: Totals,
     memory: usize,
-    /// The index of each group that is in memory.
-    indexes: HashMap<Box<[u8]>, usize, foldhash::fast::FixedState>,
+    /// The index of each group that is in memory, by its key's hash.
+    indexes: HashMap<KeyHash, usize, foldhash::fast::FixedState>,
     /// Their first rows.
     firsts: Batch,
     /// Their accumulators, group after group.
@@ -186,24 +189,34 @@ impl Groups {
 
     /// The index of a row's group; `None` if there is no room for it.
     #[inline]
-    fn group_of(&mut self, row: &Row, place: RowPlace) -> Option<usize> {
-        let key = self.totals.key.of(row);
-        if let Some(&index) = self.indexes.get(key) {
-            return Some(index);
-        }
-        if self.weight > self.memory / 2 {
-            return None;
-        }
-        self.weight +=
-            GROUP_OVERHEAD + 2 * key.len() + self.totals.summary.width() * size_of::<Accumulator>();
-        self.indexes.insert(key.into(), self.firsts.len());
+    fn group_of(&mut self, hash: KeyHash, row: &Row, place: RowPlace) -> Option<usize> { if let Some(&index) = self.indexes.get(&hash) { return Some(index); } if self.weight > self.memory { return None; } self.indexes.insert(hash, self.firsts.len()); let before = self.firsts.rows.weight();
         for cell in row.clone().take(self.totals.key.columns().len()) {
             self.firsts.rows.push_cell(cell);
         }
         self.firsts.end_row(place);
         self.accumulators.extend(self.totals.summary.start());
-        Some(self.firsts.len() - 1)
+let accumulators = self.totals.summary.width() * size_of::<Accumulator>();
+self.weight += GROUP_OVERHEAD + self.firsts.rows.weight() - before + accumulators;
+Some(self.firsts.len() - 1) }
+
+/// For each row, its key's hash and its group, if that is known already. Many groups are far more than the
+/// processor's cache holds, and short loops let it wait for several at once.
+fn find_groups(&mut self, batch: &Batch) -> Vec<(KeyHash, Option<usize>)> {
+    let mut groups = Vec::with_capacity(batch.len());
+    for row in batch.rows.iter() {
+        groups.push((xxhash_rust::xxh3::xxh3_128(self.totals.key.of(&row)).to_le_bytes(), None));
     }
+    for (hash, group) in &mut groups {
+        *group = self.indexes.get(hash).copied();
+    }
+    let width = self.totals.summary.width();
+    for group in groups.iter().filter_map(|(_, group)| *group) {
+        for accumulator in &self.accumulators[group * width..][..width] {
+            accumulator.preload();
+        }
+    }
+    groups
+}
 
     /// The next rows of the groups that are in memory.
     fn next_in_memory(&mut self, notes: &mut Notes) -> Result<Batch> {
@@ -275,8 +288,7 @@ impl Step for Groups {
     fn push(&mut self, batch: Batch, notes: &mut Notes) -> Result<Batch> {
         let width = self.totals.summary.width();
         let mut overflow = Batch::default();
-        for (row, place) in batch.iter() {
-            if let Some(group) = self.group_of(&row, place) {
+        for ((row, place), (hash, known)) in batch.iter().zip(self.find_groups(&batch)) { if let Some(group) = known.or_else(|| self.group_of(hash, &row, place)) {
                 self.weight +=
                     self.totals.add(&mut self.accumulators[group * width..][..width], row, place, notes)?;
                 continue;
@@ -293,7 +305,7 @@ impl Step for Groups {
     fn finish(&mut self, notes: &mut Notes) -> Result<Option<Batch>> {
         // A table without rows has totals too.
         if self.totals.key.columns().is_empty() && self.last.number() == 0 && self.firsts.is_empty() {
-            self.group_of(&Row::default(), self.last.next());
+            self.group_of(KeyHash::default(), &Row::default(), self.last.next());
         }
         let mut batch = self.next_rows(notes)?;
         for place in batch.iter_mut().flat_map(|batch| &mut batch.places) {
