@@ -181,10 +181,3 @@ impl Concern {
         }
     }
 }
-
-impl Fault {
-    /// The same fault, without its value.
-    pub fn without_values(self) -> Fault {
-        Fault { value: String::new(), ..self }
-    }
-}

@@ -231,7 +231,7 @@ fn set_aside(error: Error, request: &Request) -> Result<Error> {
 pub fn rejection(entry: &Entry, index: usize, error: &Error, request: &Request) -> Batch {
     let reason = error.place.row.map_or(error.message.clone(), |row| format!("row {row}: {}", error.message));
     let fault = Fault { reason, hint: error.hint.clone(), ..Fault::default() };
-    let faults = vec![if request.job.output.hides_rejects() { fault.without_values() } else { fault }];
+    let faults = vec![fault];
     let origin = Arc::new(Origin { index, ..Origin::of(entry) });
     Batch { faults, consumed: entry.size, origin, ..Batch::default() }
 }
