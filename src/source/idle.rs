@@ -58,7 +58,7 @@ impl Idle {
         let mut batches = VecDeque::new();
         for (index, (file, reason)) in found.entries.iter().zip(found.rejections.iter().flatten()).enumerate()
         {
-            batches.extend(reason.as_ref().map(|error| rejection(file, index, error, request)));
+            batches.extend(reason.as_ref().map(|error| rejection(file, index, error)));
         }
         Ok(Idle(batches))
     }

@@ -14,17 +14,21 @@ pub struct Calculator<'a> {
     pub scratch: Scratch,
     columns: &'a [Column],
     /// The columns that are read, from left to right.
-reads: Vec<usize>, place: Option<RowPlace>,
+    reads: Vec<usize>,
+    place: Option<RowPlace>,
 }
 
 impl<'a> Calculator<'a> {
     /// For a formula that `reads` some of `columns`.
     pub fn new(columns: &'a [Column], reads: &[usize]) -> Self {
-        let mut reads = reads.to_vec(); reads.sort_unstable(); reads.dedup();
+        let mut reads = reads.to_vec();
+        reads.sort_unstable();
+        reads.dedup();
         Calculator {
             cells: vec![Cell::EMPTY; reads.last().map_or(0, |last| last + 1)],
             scratch: Scratch::default(),
-            columns, reads,
+            columns,
+            reads,
             place: None,
         }
     }
@@ -35,7 +39,10 @@ impl<'a> Calculator<'a> {
         if self.place.replace(place).map(RowPlace::origin) != Some(place.origin()) {
             self.scratch.spelling = notes.origins.get(place).spelling;
         }
-        let mut cells = row.cursor(); for &column in &self.reads { self.cells[column] = cells.cell(column); }
+        let mut cells = row.cursor();
+        for &column in &self.reads {
+            self.cells[column] = cells.cell(column);
+        }
     }
 
     /// Takes what calculating gave. A failure rejects the row; otherwise its placeholders are counted.

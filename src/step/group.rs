@@ -189,34 +189,43 @@ impl Groups {
 
     /// The index of a row's group; `None` if there is no room for it.
     #[inline]
-    fn group_of(&mut self, hash: KeyHash, row: &Row, place: RowPlace) -> Option<usize> { if let Some(&index) = self.indexes.get(&hash) { return Some(index); } if self.weight > self.memory { return None; } self.indexes.insert(hash, self.firsts.len()); let before = self.firsts.rows.weight();
+    fn group_of(&mut self, hash: KeyHash, row: &Row, place: RowPlace) -> Option<usize> {
+        if let Some(&index) = self.indexes.get(&hash) {
+            return Some(index);
+        }
+        if self.weight > self.memory {
+            return None;
+        }
+        self.indexes.insert(hash, self.firsts.len());
+        let before = self.firsts.rows.weight();
         for cell in row.clone().take(self.totals.key.columns().len()) {
             self.firsts.rows.push_cell(cell);
         }
         self.firsts.end_row(place);
         self.accumulators.extend(self.totals.summary.start());
-let accumulators = self.totals.summary.width() * size_of::<Accumulator>();
-self.weight += GROUP_OVERHEAD + self.firsts.rows.weight() - before + accumulators;
-Some(self.firsts.len() - 1) }
+        let accumulators = self.totals.summary.width() * size_of::<Accumulator>();
+        self.weight += GROUP_OVERHEAD + self.firsts.rows.weight() - before + accumulators;
+        Some(self.firsts.len() - 1)
+    }
 
-/// For each row, its key's hash and its group, if that is known already. Many groups are far more than the
-/// processor's cache holds, and short loops let it wait for several at once.
-fn find_groups(&mut self, batch: &Batch) -> Vec<(KeyHash, Option<usize>)> {
-    let mut groups = Vec::with_capacity(batch.len());
-    for row in batch.rows.iter() {
-        groups.push((xxhash_rust::xxh3::xxh3_128(self.totals.key.of(&row)).to_le_bytes(), None));
-    }
-    for (hash, group) in &mut groups {
-        *group = self.indexes.get(hash).copied();
-    }
-    let width = self.totals.summary.width();
-    for group in groups.iter().filter_map(|(_, group)| *group) {
-        for accumulator in &self.accumulators[group * width..][..width] {
-            accumulator.preload();
+    /// For each row, its key's hash and its group, if that is known already. Many groups are far more than the
+    /// processor's cache holds, and short loops let it wait for several at once.
+    fn find_groups(&mut self, batch: &Batch) -> Vec<(KeyHash, Option<usize>)> {
+        let mut groups = Vec::with_capacity(batch.len());
+        for row in batch.rows.iter() {
+            groups.push((xxhash_rust::xxh3::xxh3_128(self.totals.key.of(&row)).to_le_bytes(), None));
         }
+        for (hash, group) in &mut groups {
+            *group = self.indexes.get(hash).copied();
+        }
+        let width = self.totals.summary.width();
+        for group in groups.iter().filter_map(|(_, group)| *group) {
+            for accumulator in &self.accumulators[group * width..][..width] {
+                accumulator.preload();
+            }
+        }
+        groups
     }
-    groups
-}
 
     /// The next rows of the groups that are in memory.
     fn next_in_memory(&mut self, notes: &mut Notes) -> Result<Batch> {
@@ -288,7 +297,8 @@ impl Step for Groups {
     fn push(&mut self, batch: Batch, notes: &mut Notes) -> Result<Batch> {
         let width = self.totals.summary.width();
         let mut overflow = Batch::default();
-        for ((row, place), (hash, known)) in batch.iter().zip(self.find_groups(&batch)) { if let Some(group) = known.or_else(|| self.group_of(hash, &row, place)) {
+        for ((row, place), (hash, known)) in batch.iter().zip(self.find_groups(&batch)) {
+            if let Some(group) = known.or_else(|| self.group_of(hash, &row, place)) {
                 self.weight +=
                     self.totals.add(&mut self.accumulators[group * width..][..width], row, place, notes)?;
                 continue;

@@ -225,19 +225,40 @@ impl<'a> Row<'a> {
 
     /// Takes the length-prefixed text that starts at byte `at`.
     #[inline(always)]
-    fn text(&mut self, at: usize) -> Option<&'a str> { let (start, length) = length_at(self.0.as_bytes(), at)?; let (text, rest) = self.0.get(start..)?.split_at_checked(length)?; self.0 = rest; Some(text) } }
+    fn text(&mut self, at: usize) -> Option<&'a str> {
+        let (start, length) = length_at(self.0.as_bytes(), at)?;
+        let (text, rest) = self.0.get(start..)?.split_at_checked(length)?;
+        self.0 = rest;
+        Some(text)
+    }
+}
 
 /// Where the text starts whose length is at byte `at`, and that length.
 #[inline(always)]
-fn length_at(bytes: &[u8], mut at: usize) -> Option<(usize, usize)> { let mut byte = *bytes.get(at)?; let mut length = usize::from(byte & LENGTH_BITS); let mut shift = 0; while byte & MORE_LENGTH != 0 { at += 1; shift += 6; byte = *bytes.get(at)?; length |= usize::from(byte & LENGTH_BITS).checked_shl(shift)?; } Some((at + 1, length)) }
+fn length_at(bytes: &[u8], mut at: usize) -> Option<(usize, usize)> {
+    let mut byte = *bytes.get(at)?;
+    let mut length = usize::from(byte & LENGTH_BITS);
+    let mut shift = 0;
+    while byte & MORE_LENGTH != 0 {
+        at += 1;
+        shift += 6;
+        byte = *bytes.get(at)?;
+        length |= usize::from(byte & LENGTH_BITS).checked_shl(shift)?;
+    }
+    Some((at + 1, length))
+}
 
 /// Where the cell ends that starts at byte `at`.
 #[inline(always)]
 fn cell_end(bytes: &[u8], at: usize) -> Option<usize> {
     let tag = *bytes.get(at)?;
-    if tag == 0 { return Some(at + 1); }
+    if tag == 0 {
+        return Some(at + 1);
+    }
     let (mut start, mut length) = length_at(bytes, at + 1)?;
-    if tag & RESPELT != 0 { (start, length) = length_at(bytes, start.checked_add(length)?)?; }
+    if tag & RESPELT != 0 {
+        (start, length) = length_at(bytes, start.checked_add(length)?)?;
+    }
     start.checked_add(length)
 }
 
@@ -254,15 +275,16 @@ impl<'a> Iterator for Row<'a> {
         let kind = *Kind::ALL.get(usize::from(tag & KIND_BITS))?;
         let text = self.text(1)?;
         let spelt = if tag & RESPELT == 0 { None } else { Some(self.text(0)?) };
-        Some(Cell { kind, text, spelt }) }
+        Some(Cell { kind, text, spelt })
+    }
 
-/// Passes over cells by their lengths alone.
-#[inline(always)]
-fn nth(&mut self, skipped: usize) -> Option<Cell<'a>> {
-    let end = (0..skipped).try_fold(0, |at, _| cell_end(self.0.as_bytes(), at));
-    self.0 = end.and_then(|end| self.0.get(end..)).unwrap_or_default();
-    self.next()
-}
+    /// Passes over cells by their lengths alone.
+    #[inline(always)]
+    fn nth(&mut self, skipped: usize) -> Option<Cell<'a>> {
+        let end = (0..skipped).try_fold(0, |at, _| cell_end(self.0.as_bytes(), at));
+        self.0 = end.and_then(|end| self.0.get(end..)).unwrap_or_default();
+        self.next()
+    }
 }
 
 /// Takes cells of a row, without going back to its start while the columns go from left to right.

@@ -228,7 +228,7 @@ fn set_aside(error: Error, request: &Request) -> Result<Error> {
 }
 
 /// A batch that rejects the whole of a link's file number `index`.
-pub fn rejection(entry: &Entry, index: usize, error: &Error, request: &Request) -> Batch {
+pub fn rejection(entry: &Entry, index: usize, error: &Error) -> Batch {
     let reason = error.place.row.map_or(error.message.clone(), |row| format!("row {row}: {}", error.message));
     let fault = Fault { reason, hint: error.hint.clone(), ..Fault::default() };
     let faults = vec![fault];
@@ -290,7 +290,7 @@ impl Reading {
         if !can_reject(&error, request) {
             return Err(error);
         }
-        let batch = rejection(&self.entry, self.index, &error, request);
+        let batch = rejection(&self.entry, self.index, &error);
         (self.ready, self.rest) = ([Held::in_memory(batch)].into(), None);
         Ok(())
     }
