@@ -30,8 +30,10 @@ TEXTS = {
     ],
     "markup": [
         '1<meta charset="latin1"><table><tr><th colspan=2>a<th>b<tr><td rowspan=2>1&nbsp;<td>x<br>y<td><table></table>',
-        '2<Workbook><Worksheet Name="S"><Table><Row Index="2"><Cell MergeDown="1"><Data Type="Number">1</Data></Cell>'
-        "</Row></Table></Worksheet></Workbook>",
+        (
+            '2<Workbook><Worksheet Name="S"><Table><Row Index="2"><Cell MergeDown="1"><Data Type="Number">1</Data></Cell>'
+            "</Row></Table></Worksheet></Workbook>"
+        ),
     ],
     "job_file": [
         path.read_text() + "\n--set link.1.columns=a,b\n--set link.1.columns.a.type=date\n--set output.path="

@@ -47,7 +47,7 @@ fn propagation_adds_the_other_columns_as_text() {
 fn a_wrong_column_is_shown_at_its_line() {
     picked("columns = ['id',\n 'amount']")
         .1
-        .exits(2, &["there is no column \"amount\"", "job.toml:5", "id, Amt, zip"]);
+        .exits(2, &["there is no column \"amount\"", "job.toml:6", "id, Amt, zip"]);
     picked("columns = [{ column = 4 }]").1.exits(2, &["there is no column 4"]);
     picked("columns = [{ take = 'cell.comment', column = 1 }]").1.exits(2, &["needs a workbook"]);
 }

@@ -96,9 +96,10 @@ fn resuming_is_refused_when_the_source_was_mended_after_files_were_released() {
 }
 
 #[test]
-fn an_empty_param_in_a_path_leaves_one_slash() {
+fn an_empty_param_in_a_path_is_refused() {
     let sandbox = writing("o/{sub}/a.csv", "[params]\nsub = ''", "");
-    assert_eq!(table(&run_on(&sandbox, "n\n1\n")), ["o/a.csv Sheet1=w1:1"]);
+    sandbox.write("a.csv", "n\n1\n");
+sandbox.run(&["run", "job.toml"]).exits(2, &["sub", "empty"]);
 }
 
 #[test]

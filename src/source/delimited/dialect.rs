@@ -103,13 +103,13 @@ impl Dialect {
     pub fn starts_field(&self, before: &[u8]) -> bool {
         let length = before.iter().rposition(|&byte| !self.is_padding(byte)).map_or(0, |last| last + 1);
         let Some(&last) = before[..length].last() else { return true };
-        let is_escaped =
-            length > 1 && self.escape.is_some() && is_escaped(&before[..length - 1], self.escape);
-        let is_delimiter = match &self.split {
-            Split::Text(text) => before[..length].ends_with(text.trim_end_matches(' ').as_bytes()),
-            _ => last == self.stop(),
+        let separator = match &self.split {
+            _ if matches!(last, b'\n' | b'\r') => &[last],
+            Split::Text(text) => text.trim_end_matches(' ').as_bytes(),
+            _ => &[self.stop()],
         };
-        !is_escaped && (is_delimiter || matches!(last, b'\n' | b'\r'))
+        let field = before[..length].strip_suffix(separator);
+        field.is_some_and(|field| self.escape.is_none() || !is_escaped(field, self.escape))
     }
 
     /// The job keys that say what is unusual about it.

@@ -56,7 +56,7 @@ impl Page {
                 ("Report", "A title, totals, highlights and a chart make the sheets ready to send.")
             }
             Page::Reading => ("Reading", "How the source is read. Change this only if its rows look wrong."),
-            Page::LinkAdvanced => ("Advanced", "Lookups, bad rows, bursts and saved rows."),
+            Page::LinkAdvanced => ("Advanced", "Bad rows, an inbox, lookups, bursts and saved rows."),
             Page::AddLink => {
                 ("Add a link", "A link reads one table, from a file or a database, into a sheet.")
             }
@@ -65,7 +65,7 @@ impl Page {
             Page::Template => ("Template", "Fill a copy of your own workbook, with its charts and formulas."),
             Page::Properties => ("Properties", "What Excel shows under File › Info."),
             Page::Params => ("Params", "Named values, such as a month, for paths, sheet names and queries."),
-            Page::Advanced => ("Advanced", "Publishing, encryption and work areas."),
+            Page::Advanced => ("Advanced", "Publishing, alerts, encryption and work areas."),
         }
     }
 }
@@ -193,9 +193,9 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
     (Page::Reading, "", &[
         ("link.header", "Header rows", |facts| TEXT(facts) || WORKBOOK(facts)),
         ("link.delimiter", "Separator", TEXT),
-        ("link.quote", "Quote", TEXT),
-        ("link.escape", "Escape", TEXT),
-        ("link.widths", "Fixed widths", TEXT),
+        ("link.quote", "Quote", SELDOM),
+        ("link.escape", "Escape", SELDOM),
+        ("link.widths", "Fixed widths", SELDOM),
         ("link.skip_rows", "Lines to skip", TEXT),
         ("link.decimal", "Decimal mark", TEXT),
         ("link.date_order", "Date order", TEXT),
@@ -217,6 +217,10 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
     (Page::LinkAdvanced, "Rows that cannot be written", &[
         ("link.on_error", "On a bad row", ALWAYS),
         ("link.max_rejects", "Most rejects", |facts| facts.link.on_error == OnError::Reject),
+    ]),
+    (Page::LinkAdvanced, "As an inbox", &[
+        ("link.once", "Load each file once", |facts| !facts.reads(SourceKind::Database)),
+        ("link.archive", "Move loaded files to", |facts| !facts.reads(SourceKind::Database)),
     ]),
     (Page::LinkAdvanced, "As a reference table", &[
         ("link.key", "Lookup key", ALWAYS),
@@ -259,6 +263,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("output.rejects", "Rejects file", |facts| facts.job.links.iter().any(|link| link.on_error == OnError::Reject)),
     ]),
     (Page::Advanced, "Encrypting the workbooks", &[("output.password_env", "Password variable", SHEETS)]),
+    (Page::Advanced, "Alerts", &[("expect_every", "Should succeed every", ALWAYS)]),
     (Page::Advanced, "Work areas", &[
         ("workspace.location", "Kept", ALWAYS),
         ("workspace.page_size", "Page size", ALWAYS),

@@ -110,6 +110,8 @@ pub fn placeholder(app: &App, field: &Field) -> String {
         ("link.key", _) => "none: not a lookup table",
         ("link.limit" | "link.fetch.unit", _) => "all rows",
         ("link.max_rejects" | "link.max_age", _) => "no limit",
+        ("link.archive", _) => "nowhere: they stay",
+        ("expect_every", _) => "never late",
         ("link.encoding", _) => "UTF-8",
         ("link.format" | "output.format", _) => "from the file's name",
         ("link.waves.column" | "link.waves.value" | "link.columns.on", _) => "choose one",
