@@ -36,7 +36,7 @@ fn place_of(designer: &Headless, words: &str) -> (u16, u16) {
 fn the_expression_follows_the_selection() {
     let sandbox = job_on("payroll.xlsx", "");
     let mut designer = picker(&sandbox);
-    designer.shows(&["8 records × 8 columns", "Archive (hidden)"]);
+    designer.shows(&["7 records × 8 columns", "Archive (hidden)"]);
     designer.press("v right down down").shows(&[
         "Employee_Salary!A1:B3",
         "2 records × 2 columns",

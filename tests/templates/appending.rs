@@ -26,7 +26,7 @@ fn runs_add_up_and_roll_over() {
         (book.code(SHEET, "B6").as_str(), book.values(SHEET, "autoFilter", "ref")),
         ("yyyy-mm-dd", vec!["A1:B6"])
     );
-    assert_eq!(book.values("xl/workbook.xml", "definedName", ""), ["Sheet1!$A$1:$B$6"]);
+    assert_eq!(book.values("xl/workbook.xml", "definedName", ""), ["Sheet1!$A$1:$B$6", "Sheet1!$1:$1"]);
     assert_eq!(sandbox.book("out-002.xlsx").grid(1), "DAY|k / |d");
 }
 
