@@ -99,7 +99,7 @@ fn resuming_is_refused_when_the_source_was_mended_after_files_were_released() {
 fn an_empty_param_in_a_path_is_refused() {
     let sandbox = writing("o/{sub}/a.csv", "[params]\nsub = ''", "");
     sandbox.write("a.csv", "n\n1\n");
-sandbox.run(&["run", "job.toml"]).exits(2, &["sub", "empty"]);
+    sandbox.run(&["run", "job.toml"]).exits(2, &["sub", "empty"]);
 }
 
 #[test]

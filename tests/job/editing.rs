@@ -89,7 +89,10 @@ fn every_key_has_help_and_reads_back_what_was_typed() {
             | Shape::Links(_)
             | Shape::Columns(_) => continue,
         };
-        let mut path = key.path.clone(); for list in ["link", "columns", "steps", "select", "highlight"] { path = path.replace(&format!("{list}."), &format!("{list}.0.")); }
+        let mut path = key.path.clone();
+        for list in ["link", "columns", "steps", "select", "highlight"] {
+            path = path.replace(&format!("{list}."), &format!("{list}.0."));
+        }
         let mut document = Document::default();
         document.set(&path, typed).unwrap();
         assert_eq!(document.get(&path).as_deref(), Some(typed), "{path}");

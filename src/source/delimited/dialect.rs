@@ -104,6 +104,7 @@ impl Dialect {
         let length = before.iter().rposition(|&byte| !self.is_padding(byte)).map_or(0, |last| last + 1);
         let Some(&last) = before[..length].last() else { return true };
         let separator = match &self.split {
+            _ if before[..length].ends_with(b"\r\n") => b"\r\n".as_slice(),
             _ if matches!(last, b'\n' | b'\r') => &[last],
             Split::Text(text) => text.trim_end_matches(' ').as_bytes(),
             _ => &[self.stop()],

@@ -103,7 +103,8 @@ impl Facts<'_> {
         path.contains("://")
             && match key {
                 "mode" | "endpoint" => s3 || azure,
-                "region" | "encryption" | "kms_key_id" | "requester_pays" => s3,
+                "region" => s3,
+                "encryption" | "kms_key_id" | "requester_pays" => false,
                 "account" => azure,
                 "access_key_env" => s3 && mode == SecurityMode::External,
                 "secret_key_env" | "token_env" => (s3 || azure) && mode == SecurityMode::External,
@@ -202,7 +203,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.encoding", "Encoding", TEXT),
         ("link.header_has", "Start at the text", |facts| TEXT(facts) || WORKBOOK(facts)),
         ("link.stop_at", "Stop at the text", |facts| TEXT(facts) || WORKBOOK(facts)),
-        ("link.totals", "Rows of totals", |facts| TEXT(facts) || WORKBOOK(facts)),
+        ("link.totals", "Rows of totals", WORKBOOK),
         ("link.skip_sheets", "Skip sheets", |facts| facts.link.range.iter().any(|range| range.contains(['*', '?']))),
         ("link.merged", "Merged cells", WORKBOOK),
         ("link.hidden_rows", "Hidden rows", WORKBOOK),

@@ -42,7 +42,7 @@ pub fn buttons(app: &App, field: &Field) -> Vec<(String, Act)> {
     let Some((path, _)) = (is_path || signs_in).then(|| place(app, field)).flatten() else {
         return Vec::new();
     };
-    let is_last = field.key.name == if path.starts_with("s3") { "requester_pays" } else { "endpoint" };
+    let is_last = field.key.name == "endpoint";
     // HDFS has no security fields to put the test under.
     let all: [(bool, &str, Act); 2] = [
         (is_path, "› browse the store", browse),
