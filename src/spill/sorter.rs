@@ -42,8 +42,8 @@ impl SortKeys {
     }
 }
 
-/// Adds the key of each row of a batch.
-pub type KeysOf = Arc<dyn Fn(&Batch, &mut SortKeys) + Send + Sync>;
+/// Adds the key of each row of some batches.
+pub type KeysOf = Arc<dyn Fn(&[Batch], &mut SortKeys) + Send + Sync>;
 
 /// A key's first bytes, which settle most comparisons.
 #[inline]
@@ -81,8 +81,8 @@ impl Sorter {
 
     /// A sorter that goes by the numbers of the rows' places.
     pub fn by_number(memory: usize) -> Sorter {
-        let keys_of = |batch: &Batch, keys: &mut SortKeys| {
-            for place in &batch.places {
+        let keys_of = |batches: &[Batch], keys: &mut SortKeys| {
+            for place in batches.iter().flat_map(|batch| &batch.places) {
                 keys.bytes.extend(place.number().to_be_bytes());
                 keys.end_key();
             }
@@ -132,8 +132,8 @@ impl Sorter {
 fn sort_run(batches: &[Batch], keys_of: &KeysOf, spool: &Spool) -> Result<Vec<Stored>> {
     let mut keys = SortKeys::default();
     let mut order = Vec::with_capacity(batches.iter().map(Batch::len).sum());
+    keys_of(batches, &mut keys);
     for (index, batch) in batches.iter().enumerate() {
-        keys_of(batch, &mut keys);
         for row in 0..batch.len() {
             let position = order.len();
             order.push((prefix(keys.get(position)), position as u32, index as u32, row as u32));

@@ -165,9 +165,9 @@ struct Groups {
 impl Groups {
     fn new(totals: Totals, origin: usize, memory: usize) -> Groups {
         let key = totals.key.clone();
-        let keys_of = move |batch: &Batch, keys: &mut SortKeys| {
+        let keys_of = move |batches: &[Batch], keys: &mut SortKeys| {
             let mut key = key.clone();
-            for row in batch.rows.iter() {
+            for row in batches.iter().flat_map(|batch| batch.rows.iter()) {
                 keys.bytes.extend_from_slice(key.of(&row));
                 keys.end_key();
             }

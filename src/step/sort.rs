@@ -13,9 +13,9 @@ pub fn add(pipeline: &mut Pipeline, by: &[(String, bool)]) -> Result<()> {
     for (name, is_descending) in by {
         columns.push((position_of(&pipeline.columns, name)?, *is_descending));
     }
-    let keys_of = move |batch: &Batch, keys: &mut SortKeys| {
+    let keys_of = move |batches: &[Batch], keys: &mut SortKeys| {
         let mut order = Order::default();
-        for row in batch.rows.iter() {
+        for row in batches.iter().flat_map(|batch| batch.rows.iter()) {
             let mut cells = row.cursor();
             for &(column, is_descending) in &columns {
                 order.push(cells.cell(column), is_descending, &mut keys.bytes);

@@ -74,7 +74,7 @@ impl Reader {
     #[inline(always)]
     fn plain(&self, text: &str) -> Option<Kind> {
         match self.kind {
-            Kind::Text => (!text.starts_with('=')).then_some(Kind::Text),
+            Kind::Text => (text.as_bytes().first() != Some(&b'=')).then_some(Kind::Text),
             Kind::Integer | Kind::Number if !matches!(self.unit, Unit::Percent) => match number::plain(text)?
             {
                 (_, 0) => Some(Kind::Integer),

@@ -115,7 +115,14 @@ impl RowMarker {
     ) -> Result<(RoutedBatch, Vec<Route>)> {
         let (mut routed, mut new_routes) = (RoutedBatch::default(), Vec::new());
         let rows = whole.as_ref().unwrap_or(&written.rows);
-        for (index, &place) in written.places.iter().enumerate() {
+        // Once their one route is known, rows that no column marks need only be counted.
+        let is_plain = self.watched.is_none() && self.routing.is_empty() && !self.routes.is_empty();
+        let places = if is_plain { &[] } else { written.places.as_slice() };
+        let records = written.places.iter().filter(|place| place.is_record()).count();
+        if is_plain && records > 0 {
+            routed.add_rows(records as u32, 0);
+        }
+        for (index, &place) in places.iter().enumerate() {
             let row = rows.row(index);
             let side = self.wave_end(&row, &written.places, index)?;
             if side == Some(Marker::Before) {

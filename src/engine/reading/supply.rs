@@ -69,11 +69,19 @@ impl Batches {
         let read = move || match LinkReader::open(&request, purpose, context) {
             Err(error) => drop(open_sender.send(Err(error))),
             Ok((mut link, opened)) => {
-                let mut goes_on = open_sender.send(Ok(opened)).is_ok();
-                while goes_on {
-                    let next = link.next();
-                    goes_on = matches!(next, Ok(Some(_))) & sender.send(next).is_ok();
+                if open_sender.send(Ok(opened)).is_err() {
+                    return;
                 }
+                let mut next = link.next();
+                while matches!(next, Ok(Some(_))) {
+                    if sender.send(next).is_err() {
+                        return;
+                    }
+                    next = link.next();
+                }
+                // The process may end as soon as it hears of the end, so the source is closed first.
+                drop(link);
+                drop(sender.send(next));
             }
         };
         let thread = std::thread::Builder::new().name("link".to_owned());

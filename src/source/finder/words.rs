@@ -241,7 +241,10 @@ pub fn may_be_total(text: &str) -> bool {
 fn has_a_total_word(text: &str) -> bool {
     if !text.is_ascii() {
         let stems = ["otal", "OTAL", "umme", "esamt", "того", "ТОГО", "сего", "計", "计", "계"];
-        return stems.iter().any(|stem| text.contains(stem));
+        // Latin letters with accents start with a byte under 0xD0.
+        let may_be_stem =
+            |three: &[u8]| matches!(three, b"ota" | b"OTA" | b"umm" | b"esa" | [0xD0..=0xFF, ..]);
+        return text.as_bytes().windows(3).any(may_be_stem) && stems.iter().any(|stem| text.contains(stem));
     }
     let is_stem = |four: &[u8]| {
         let four = [four[0] | 0x20, four[1] | 0x20, four[2] | 0x20, four[3] | 0x20];
