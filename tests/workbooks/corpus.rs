@@ -195,6 +195,9 @@ fn twins_agree_in_values_formulas_comments_and_links() {
     }
 }
 
+/// One of the encrypted files has only numbers, whose first would otherwise come under a made-up header.
+const FIRST_ROW_FIRST: [&str; 2] = ["--set", "link.header=true"];
+
 #[test]
 #[ignore = "needs ../shared/corpus"]
 fn every_kind_of_encryption_is_read() {
@@ -209,6 +212,7 @@ fn every_kind_of_encryption_is_read() {
             "--set",
             "link.password_env=PASSWORD",
         ]);
+        command.args(FIRST_ROW_FIRST);
         let outcome = crate::Outcome::from(command.env("PASSWORD", password).output().unwrap()).ok();
         assert!(outcome.stdout.starts_with(first_cell), "{name}: {}", outcome.stdout);
     }
@@ -290,6 +294,7 @@ fn an_encrypted_xls_may_be_padded_or_protected_from_writing() {
             sandbox.write("in.xls", file.into_inner().into_inner());
             let mut command =
                 sandbox.command(&["convert", "in.xls", "-", "--set", "link.password_env=PASSWORD"]);
+            command.args(FIRST_ROW_FIRST);
             let outcome = crate::Outcome::from(command.env("PASSWORD", password).output().unwrap()).ok();
             assert!(outcome.stdout.starts_with(first_cell), "{name}: {}", outcome.stdout);
         }
