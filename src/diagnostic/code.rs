@@ -62,7 +62,7 @@ codes! {
     NoResult "no-result" "A formula has no saved result, so its cell is empty.",
     Uncalculated "uncalculated" "A workbook says that it needs calculating, so a formula's saved result may be out of date.",
     Picture "picture" "A cell holds a picture, and is read as empty.",
-    StoredAsText "stored-as-text" "A workbook's column has numbers or dates that are stored as text. `type` converts them.",
+    StoredAsText "stored-as-text" "A column of a workbook or of JSON has numbers or dates that are stored as text. `type` converts them.",
     NoProperty "no-property" "A workbook lacks a custom property that a column takes.",
 
     // Shaping and routing.

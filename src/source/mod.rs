@@ -17,6 +17,7 @@ mod labels;
 mod names;
 mod open;
 mod parquet;
+mod stored_text;
 pub mod workbook;
 
 pub use crate::typing::Spelling;

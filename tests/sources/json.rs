@@ -165,3 +165,13 @@ fn long_texts_of_each_shape_are_cut_between_records() {
         assert!(lines[1..].iter().cloned().eq((0..20_000).map(|n| format!(r#"'{n}'|["]"]"#))));
     }
 }
+
+#[test]
+fn numbers_in_strings_stay_text_and_are_named() {
+    let records =
+        r#"[{"qty":"4","code":"007","day":"2024-01-31"},{"qty":"２.５","code":"010","day":"2024-02-01"}]"#;
+    let table = read("in.json", records, "");
+    assert_eq!(table.lines[1], "'4'|'007'|'2024-01-31'");
+    assert_eq!(table.codes(), ["stored-as-text"]);
+    assert_eq!(table.warnings[0].place.column.as_deref(), Some("qty"));
+}

@@ -14,7 +14,8 @@ use std::sync::Arc;
 
 use super::building::{Building, Spelt, untypable};
 use super::input::{Input, Pass, Piece, Pieces, Pipeline, SAMPLE};
-use super::{Batch, Origin, Request, Source, unique_names};
+use super::stored_text::stored_as_text;
+use super::{Batch, Origin, Request, Source, Spelling, unique_names};
 use crate::diagnostic::{Code, Result, Warning};
 use crate::job::SourceFormat;
 use crate::table::{Cell, Column, Kind, Rows};
@@ -43,6 +44,9 @@ pub fn push_json_value(rows: &mut Rows, json: &str) {
 }
 
 /// A JSON text. It holds nothing open until its first batch is asked for.
+/// The records that are looked at for numbers in strings.
+const ROWS_LOOKED_AT: usize = 200;
+
 pub struct Json {
     input: Input,
     request: Request,
@@ -93,6 +97,24 @@ impl Json {
             .collect();
         let parser = Arc::new(Parser { layout, keys, origin, glance: request.glance });
         Ok(Json { input, request: request.clone(), columns, parser, warnings, batches: None, records: 0 })
+    }
+
+    /// Names the columns whose first strings are all numbers. Dates are strings in any JSON, so those are no news.
+    fn numbers_in_strings(&self, batch: &Batch) -> Vec<Warning> {
+        let mut texts = vec![Vec::new(); self.columns.len()];
+        for (row, &number) in batch.rows.iter().zip(&batch.numbers).take(ROWS_LOOKED_AT) {
+            for (cell, texts) in row.zip(&mut texts).filter(|(cell, _)| cell.kind == Kind::Text) {
+                texts.push((number, cell.text.to_owned()));
+            }
+        }
+        let mut warnings = Vec::new();
+        for (column, texts) in self.columns.iter().zip(&texts) {
+            let warning = stored_as_text(texts, &column.name, Spelling::of(self.request.link()));
+            if let Some(warning) = warning.filter(|warning| warning.choices == [Kind::Number.name()]) {
+                warnings.push(batch.origin.locate(warning));
+            }
+        }
+        warnings
     }
 
     fn start(&self) -> Result<Pipeline<Pieces<RecordEnds>, (Batch, bool)>> {
@@ -206,6 +228,9 @@ impl Source for Json {
         // An array is often all on one line, so its records are known by their places in it.
         if self.parser.layout.framing != Framing::Lines {
             batch.numbers = (self.records + 1..).take(batch.rows.len()).collect();
+        }
+        if self.records == 0 {
+            self.warnings.extend(self.numbers_in_strings(&batch));
         }
         self.records += batch.rows.len() as u64;
         batch.warnings.append(&mut self.warnings);

@@ -6,9 +6,10 @@ use super::cursor::Cursor;
 use super::formats::{Line, Styles, as_meant};
 use super::walk::Walk;
 use crate::diagnostic::{Code, Place, Result, Warning};
+use crate::source::stored_text::stored_as_text;
 use crate::table::{Column, Kind};
 use crate::text::{listed, quoted};
-use crate::typing::{Role, Spelling, Survey, are_several_currencies, is_typed};
+use crate::typing::{Spelling, are_several_currencies};
 
 const ROWS: usize = 200;
 /// No number or date is spelt with more characters.
@@ -162,24 +163,7 @@ impl Sample {
     /// The warning for a column whose texts all read as numbers, or all as dates or times.
     pub fn stored_as_text(&self, offset: u32, name: &str, spelling: Spelling) -> Option<Warning> {
         let texts = &self.columns.get(offset as usize)?.as_ref()?.texts;
-        let mut survey = Survey::new(&[Role::Inferred], spelling, false);
-        for (row, text) in texts {
-            survey.observe(0, *row, text);
-        }
-        let kind = match survey.kind(0) {
-            Kind::Integer | Kind::Number => Kind::Number,
-            kind @ (Kind::Date | Kind::DateTime | Kind::Time) => kind,
-            _ => return None,
-        };
-        let (row, text) = texts.iter().find(|(_, text)| is_typed(text.trim()))?;
-        let message = format!(
-            "{} is {} stored as text, and stays text; to convert the column, give it type = \"{}\"",
-            quoted(text),
-            kind.with_article(),
-            kind.name()
-        );
-        let warning = Warning::new(Code::StoredAsText, message).at(Place::default().row(*row).column(name));
-        Some(warning.settled_by("type", &[kind.name()]))
+        stored_as_text(texts, name, spelling)
     }
 
     /// A column's usual type, and the format that all its numbers share. It has no name yet.
