@@ -8,7 +8,7 @@ use super::walk::Walk;
 use crate::diagnostic::{Code, Place, Result, Warning};
 use crate::source::stored_text::stored_as_text;
 use crate::table::{Column, Kind};
-use crate::text::{listed, quoted};
+use crate::text::listed;
 use crate::typing::{Spelling, are_several_currencies};
 
 const ROWS: usize = 200;
