@@ -6,7 +6,7 @@ use super::{
     select, sort, split, top, unique, unpivot,
 };
 use crate::diagnostic::{Cause, Error, Result};
-use crate::job::{Operation, ResolvedStep};
+use crate::job::{JoinKind, Operation, ResolvedStep};
 use crate::table::Batch;
 
 /// Adds the steps, and between them what counts their rows.
@@ -27,6 +27,17 @@ pub fn add_all(pipeline: &mut Pipeline, steps: &[ResolvedStep]) -> Result<()> {
 }
 
 fn add(pipeline: &mut Pipeline, operation: &Operation) -> Result<()> {
+    add_operation(pipeline, operation)?;
+    match operation {
+        Operation::Group { .. }
+        | Operation::Pivot { .. }
+        | Operation::Compare(_)
+        | Operation::Join { kind: JoinKind::Full, .. } => super::live::refuse_new_rows(&pipeline.columns),
+        _ => Ok(()),
+    }
+}
+
+fn add_operation(pipeline: &mut Pipeline, operation: &Operation) -> Result<()> {
     match operation {
         Operation::Check(check) => check::add(pipeline, check),
         // A source with no columns, such as an empty file, has no rows to work on.

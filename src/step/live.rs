@@ -35,6 +35,16 @@ pub fn refuse_change(columns: &[Column], changed: &str) -> Result<()> {
     }
 }
 
+/// Fails if a live column comes out of a step that makes rows which its formula was not calculated for.
+pub fn refuse_new_rows(columns: &[Column]) -> Result<()> {
+    let Some(live) = columns.iter().find(|column| column.formula.is_some()) else { return Ok(()) };
+    Err(Error::invalid(format!(
+        "the live column {} was not calculated for the rows that this step makes",
+        live.name
+    ))
+    .hint(format!("add {} after this step, or leave live out", live.name)))
+}
+
 fn unreachable_column(live: &Column, name: &str) -> Error {
     Error::invalid(format!(
         "the live column {} reads {name}, which does not reach the sheet unchanged",

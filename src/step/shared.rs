@@ -42,6 +42,13 @@ impl Stacked {
             let known = columns.entry(name_key(&column.name)).or_insert_with(|| column.clone());
             known.kind = known.kind.widen(column.kind).unwrap_or(Kind::Text);
         }
+        // A live formula holds only for the rows that it was calculated for, so a stack may have to go with its results.
+        for column in columns.values_mut().filter(|column| column.formula.is_some()) {
+            let is_same = |other: &Column| other.name == column.name && other.formula == column.formula;
+            if !tables.iter().all(|table| table.columns.iter().any(is_same)) {
+                column.formula = None;
+            }
+        }
         let mut stacked =
             Stacked { tables: Vec::new(), table: 0, block: 0, origins: origins.clone(), left: u64::MAX };
         for table in tables {

@@ -100,3 +100,26 @@ fn a_resumed_run_gives_the_same_bytes() {
     }
     assert!(kept > 0 || !cfg!(debug_assertions));
 }
+
+#[test]
+fn a_live_formula_never_reaches_rows_that_it_was_not_calculated_for() {
+    let live = "{ add = 'twice', formula = '[amount] * 2', live = true }";
+    let job = |steps: &str, rest: &str| {
+        format!(
+            "[output]\npath = 'w.xlsx'\n{rest}[[link]]\nsource = 'sales.csv'\nsteps = [{live}, {steps}]\n\
+             [[link]]\nsource = 'more.csv'\nwrite = false"
+        )
+    };
+    for step in [
+        "{ group = 'twice', values = { amount = 'COUNT()' } }",
+        "{ join = 'more', on = 'amount', kind = 'full' }",
+        "{ compare = 'more', on = 'amount' }",
+    ] {
+        sandbox(&job(step, "")).run(&["run", "job.toml"]).exits(2, &["the live column twice"]);
+    }
+    let stacked = sandbox(&job("{ top = 1 }", "[[link]]\nfrom = ['sales', 'more']\n"));
+    stacked.run(&["run", "job.toml"]).ok();
+    let has_formulas =
+        |sheet: u32| stacked.part("w.xlsx", &format!("xl/worksheets/sheet{sheet}.xml")).contains("<f>");
+    assert_eq!([has_formulas(1), has_formulas(2)], [false, true]);
+}
