@@ -114,3 +114,10 @@ fn look_alikes_are_merged_and_columns_cleaned_renamed_and_removed() {
     designer.press("u u u u");
     assert!(!designer.job_text().contains("steps"));
 }
+
+#[test]
+fn a_group_keeps_the_column_that_names_the_sheets() {
+    let job = "output.path = 'out.xlsx'\n[[link]]\nsource = 'in.csv'\nsheet_field = 'region'\n";
+    let sandbox = Sandbox::with(&[("job.toml", job), ("in.csv", "sku,region,n\nA,North,1\nA,South,2\n")]);
+    on_data(&sandbox).press("G enter enter").holds(&[r#"group = ["sku", "region"]"#]).shows(&["2 rows"]);
+}

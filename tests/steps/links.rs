@@ -123,3 +123,13 @@ fn a_live_formula_never_reaches_rows_that_it_was_not_calculated_for() {
         |sheet: u32| stacked.part("w.xlsx", &format!("xl/worksheets/sheet{sheet}.xml")).contains("<f>");
     assert_eq!([has_formulas(1), has_formulas(2)], [false, true]);
 }
+
+#[test]
+fn a_group_that_loses_the_column_of_its_sheets_says_so() {
+    let files = [("in.csv", "region,sku\nNorth,A\n")];
+    let sandbox = Sandbox::with(&files);
+    let flags = ["--sheet-field", "region", "--step", "{ group = 'sku' }"];
+    sandbox
+        .run(&[&["convert", "in.csv", "out.xlsx"], &flags[..]].concat())
+        .exits(2, &["sheet_field needs it after the last step"]);
+}

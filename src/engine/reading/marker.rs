@@ -40,8 +40,15 @@ impl RowMarker {
         let no_shaping = Shaping::default();
         let shaping = if others.is_empty() { &no_shaping } else { shaping };
         let find = |name: &str, key: &str| {
-            position_of(columns, name)
-                .map_err(|_| unknown_column(name, columns.iter().chain(others)).key(key))
+            position_of(columns, name).map_err(|_| {
+                let error = unknown_column(name, columns.iter().chain(others)).key(key);
+                match error.hint.clone() {
+                    Some(hint) if shaping.has_steps() => error.hint(format!(
+                        "{hint}; {key} needs it after the last step, so a group must include it"
+                    )),
+                    _ => error,
+                }
+            })
         };
         let mut watched = None;
         if let Some((name, end)) = &shaping.waves {

@@ -155,7 +155,8 @@ impl Change {
                 app.open(Pick::or_typed(setting.label, pickers::columns_of(&table), answer).at(&now));
             }),
             Editor::Columns => rows::before(app, self, move |app, change, table| {
-                change.ask_for_columns(app, setting, pickers::columns_of(&table))
+                let items = pickers::columns_of(&table);
+                change.keeping_marks(app, key, &items).ask_for_columns(app, setting, items)
             }),
             Editor::TheirColumns => join::with_both(app, self, move |app, change, _, theirs: Table| {
                 change.ask_for_columns(app, setting, pickers::columns_of(&theirs))
@@ -165,6 +166,21 @@ impl Change {
                 self.ask_for_columns(app, setting, items)
             }
         }
+    }
+
+    /// A new group or pivot starts with the columns that the link's waves, sheets and folders need after it.
+    fn keeping_marks(self, app: &App, key: &str, columns: &[Item]) -> Change {
+        if !self.is_new || !["group", "by"].contains(&key) {
+            return self;
+        }
+        let mut names = self.step.names(key);
+        for needed in app.job().resolve().links[self.position.link].shaping.marking_columns() {
+            let is_needed = |name: &String| name.eq_ignore_ascii_case(needed);
+            if columns.iter().any(|column| is_needed(&column.label)) && !names.iter().any(is_needed) {
+                names.push(needed.to_owned());
+            }
+        }
+        if names.is_empty() { self } else { self.with(key, names) }
     }
 
     fn ask_for_text(
