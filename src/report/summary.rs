@@ -114,7 +114,9 @@ pub fn warn(plan: &Plan, json: bool) {
     if json {
         return;
     }
-    plan.warnings.iter().for_each(|it| warning(&it.to_string()));
+    for it in &plan.warnings {
+        warning(&format!("{it} [{}]", it.code.as_str()));
+    }
     for reject in plan.rejects.iter().take(REJECTS_LISTED) {
         say(&labelled("rejected", AnsiColor::Yellow, &format!("{}: {}", reject.place, reject.reason)));
     }

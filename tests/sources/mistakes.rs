@@ -58,7 +58,7 @@ fn the_totals_of_many_files_are_one_warning() {
     let sandbox = Sandbox::with(&[("1.csv", "k,n\na,1\nTotal,1\n"), ("2.csv", "k,n\na,1\nb,1\nTotal,2\n")]);
     assert_eq!(
         sandbox.run(&["convert", "*.csv", "-"]).ok().stderr,
-        "warning: 1.csv, row 3: the row is a total, and is left out; set totals = \"keep\" to read it (and 1 more)\n"
+        "warning: 1.csv, row 3: the row is a total, and is left out; set totals = \"keep\" to read it (and 1 more) [totals-row]\n"
     );
 }
 
