@@ -27,6 +27,8 @@ const JOBS: &[(&str, &str)] = jobs![
     "report-template",
     "customer-statements",
     "branch-returns",
+    "gather-budgets",
+    "reconciliation",
     "sales-by-product",
     "parcel-changes",
     "forecast-send",
