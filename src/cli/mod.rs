@@ -26,7 +26,8 @@ const EXIT_CODES: &str =
 /// Moves tables into and out of Excel. Without a command it opens the designer.
 #[derive(Parser)]
 #[command(name = "sheetwave", version, after_help = EXIT_CODES)]
-struct Cli {
+#[doc(hidden)]
+pub struct Cli {
     /// A job to open in the designer, or data files to start one from
     #[arg(value_name = "JOB.toml | DATA")]
     paths: Vec<PathBuf>,

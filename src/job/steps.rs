@@ -77,7 +77,7 @@ pub struct StepSpec {
     pub value: Option<String>,
     /// For unpivot: the name of the column of names.
     pub name: Option<String>,
-    /// For join and compare: the columns that must match, or `{ here = "there" }` where their names differ.
+    /// For join and compare: the columns that must match, or `on = { here = "there" }` where their names differ.
     pub on: Option<JoinOn>,
     /// For join: the other link's columns to add. By default, all but those in `on`.
     pub columns: Option<Vec<ColumnEntry>>,

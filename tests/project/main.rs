@@ -1,15 +1,17 @@
 //! The project keeps to what its docs say.
 
-#[path = "../common/mod.rs"]
-mod common;
-
-mod docs;
 mod layers;
+mod links;
 
 use std::path::{Path, PathBuf};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// Every page of the manual, with its text.
+fn pages() -> Vec<(PathBuf, String)> {
+    ["README.md", "CHANGELOG.md", "docs"].iter().flat_map(|path| files(&root().join(path), "md")).collect()
 }
 
 /// Every file with this extension at or under a path, with its text.
