@@ -36,6 +36,11 @@ fn escapes_quotes_and_long_delimiters_are_detected_or_given() {
         ("id~|~item\n1~|~Bolt\n", "", "id|item / 1|'Bolt'"),
         ("id~|~item\n1~|~a|b~c\n", "delimiter = '~|~'", "id|item / 1|'a|b~c'"),
         ("id||item\n1||Bolt\n", "", "id|item / 1|'Bolt'"),
+        (
+            "\"Heads\"\n\"Year:\",\"2021\"\n\"Sex:\",\"All\"\n\n\"a\",\"b\",\"c\"\n\"x\",1,2\n\n\"\",\"Rounded to the nearest ten\"\n",
+            "",
+            "a|b|c / 'x'|1|2",
+        ),
         ("id^item\n1^Bolt\n", "", "id|item / 1|'Bolt'"),
         ("x y z\n1 2.5 3\n10 2 30\n", "", "x|y|z / 1|2.5|3 / 10|2|30"),
         ("full name\nAl Bo\nCy Do\n", "", "full name / 'Al Bo' / 'Cy Do'"),

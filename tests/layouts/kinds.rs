@@ -229,6 +229,94 @@ fn notes_under_the_table_are_left_out() {
 }
 
 #[test]
+fn what_closes_a_table_is_left_out() {
+    let table = "day,item,qty,sum/2024-01-02,Bolt,4,10/2024-01-03,Nut,6,20/2024-01-04,Pin,8,60";
+    for tail in [
+        "/```",
+        "/\u{1A}",
+        "/EOF",
+        "/TRAILER,3",
+        "//Opening balance,,,100/Closing balance,,,190",
+        "/,Total,,90//Signed,,Date/Approved by,Desk",
+        "/,,Subtotal,90/,,Tax 20%,18/,,Total due,108",
+        "//Total claimed:,90",
+        "/,,Total net,90/,,Rate,2/,,Pay,180",
+        "/,Carried forward,18,90/Page 1/day,item,qty,sum/,Brought forward,18,90",
+        "//Mean,,6,30/Std dev,,2,26.5",
+        "/,Jumlah,18,90",
+    ] {
+        check("", &[(&format!("{table}{tail}"), table)]);
+    }
+    let marks = "who,a,b/Al,60,70/Bo,80,50/Cy,71,90";
+    for tail in ["/Average,70.3,70", "/**Total**,**211**,**210**", "/Total: shown,211,210/Total: all,500,400"]
+    {
+        check("", &[(&format!("{marks}{tail}"), marks)]);
+    }
+    let years = "year,a,b,c/2021,1,2,3/2022,4,5,6/2023,7,8,9";
+    check("", &[(&format!("{years}//2024 (est),10"), &format!("{years}/2024 (est),10,,"))]);
+    check("", &[("```csv/name/Al/Bo/```", "name/Al/Bo")]);
+    check_kept(
+        "",
+        &[
+            "grade,n/Poor,1/Fair,9/Good,4/Average,7",
+            "stat,v/min,1/median,2/max,3/mean,2",
+            "item,a,b,c/Van,1,2,3/Car,4,5,6/TRAILER,3,,",
+        ],
+    );
+}
+
+#[test]
+fn what_programs_write_around_the_names_is_no_record() {
+    let areas = "Part,Area,Heads/North,120.5,300/South,80.5,120";
+    check(
+        "",
+        &[
+            ("Part,Area,Heads/1,2,3/North,120.5,300/South,80.5,120", areas),
+            ("Part,Area,Heads/(1),(2),(3)/North,120.5,300/South,80.5,120", areas),
+            ("LOG,Yard,v2,1234,Hourly/Part,Area,Heads/North,120.5,300/South,80.5,120", areas),
+            (
+                "Model,UV/By,AB/From,400/To,402/nm,abs/400,0.5/401,0.7/402,0.1",
+                "nm,abs/400,0.5/401,0.7/402,0.1",
+            ),
+            (
+                ",sold,sold/,mean,sum/region,,/East,1.5,3/West,2.5,5",
+                "region,sold mean,sold sum/East,1.5,3/West,2.5,5",
+            ),
+            (
+                "Who,1,2,3,4,5/,Mo,Tu,We,Th,Fr/Al,D,D,N,N,D/Bo,N,N,D,D,D",
+                "Who,1 (Mo),2 (Tu),3 (We),4 (Th),5 (Fr)/Al,D,D,N,N,D/Bo,N,N,D,D,D",
+            ),
+        ],
+    );
+    check_kept("", &["a,b,c/1,2,3/4,5,6/7,8,9"]);
+}
+
+#[test]
+fn tables_of_one_height_side_by_side_are_told_apart() {
+    let first = "Item,Qty/Bolt,4/Nut,6";
+    check(
+        "",
+        &[
+            ("Stock,,,Suppliers/Item,Qty,,Firm,Days/Bolt,4,,Mill,12/Nut,6,,Forge,30", first),
+            ("Item,Qty,,Firm,Days/Bolt,4,,Mill,12/Nut,6,,Forge,30/Total,10,,Total,42", first),
+            ("Item,Qty,,Tool,Qty/Bolt,4,,Saw,12/Nut,6,,File,30", first),
+            ("Item,Qty,,,Firm,Days/Bolt,4,,,Mill,12/Nut,6,,,Forge,30", first),
+        ],
+    );
+    let bare = "Item,Qty,,Firm,Days/Bolt,4,,Mill,12/Nut,6,,Forge,30";
+    for (table, sheet) in both(&grid(bare), "").into_iter().zip(["", "Sheet1!"]) {
+        assert_eq!(
+            table.unwrap_err().hint.clone().unwrap(),
+            format!(
+                "set range = \"{sheet}A1:B\" if it is two tables, or range = \"{sheet}A1:E\" if it is one table"
+            )
+        );
+    }
+    check("range = 'A1:B'", &[(bare, first)]);
+    check("header_has = 'Firm'", &[(bare, "Firm,Days/Mill,12/Forge,30")]);
+}
+
+#[test]
 fn rows_with_two_readings_stop_the_run_and_name_both() {
     for (rows, key, values) in [
         ("firm,sales/Shell,10/BP,20/Total,30/Esso,5", "totals", ["drop", "keep"]),

@@ -317,6 +317,10 @@ impl<'a> Trial<'a> {
             return true;
         }
         let table = self.table();
+        // No single value has a delimiter between quoted parts.
+        if table.iter().filter(|line| line.fields > 1 && line.has_quotes && !line.is_stray).count() > 2 {
+            return true;
+        }
         let regular = table.iter().filter(|line| line.fields == self.width).count();
         let is_apart = self.lines[..=self.table.start]
             .windows(2)

@@ -65,12 +65,18 @@ impl Body {
             Some((_, role)) => role,
             None => self.weigh(&row, grid)?,
         };
-        let says_total = self.previous.1 || totals::has_plain_label(&row);
+        let says_total =
+            self.previous.1 || totals::has_plain_label(&row) || role == Role::Total && self.is_closing(&row);
         self.previous = (role, says_total && role != Role::Record);
         if role != Role::Record {
             self.left_out.add(&row, role);
         }
         Ok(role)
+    }
+
+    /// Whether a total has its label among the figures, as the one that closes a form's lines has.
+    fn is_closing(&self, total: &Row) -> bool {
+        self.frame.profile.beside(total).next().is_some_and(|(label, column)| column.is_foreign(label))
     }
 
     /// The latest rows that were left out, by their numbers.
@@ -151,13 +157,17 @@ impl Body {
             {
                 break Some((row.number, Role::Other));
             }
-            let is_total = row.aggregates() || totals::has_label(&row) && row.has_figures();
+            // The first row has been weighed as a total. If it is none, `Total due: 40` is a caption.
+            let is_caption = run.is_empty() && row.is_captions();
+            let is_total = !is_caption && (row.aggregates() || totals::has_label(&row) && row.has_figures());
             let is_furniture = row.is_rule() || frame.is_page_title(&row);
             if run.len() == AHEAD || is_total || !is_furniture && !frame.is_loose(&row) {
-                break Some((row.number, Role::Record));
+                let role = if is_total { Role::Total } else { Role::Record };
+                break Some((row.number, role));
             }
             let evidence = if is_furniture { 2 * NOTE } else { frame.evidence_of_note(&row, is_apart) };
-            let is_remark = is_furniture || row.is_comment() && frame.width() > 1;
+            let is_remark =
+                is_furniture || row.is_comment() && (frame.width() > 1 || words::is_fence(&row.first().text));
             run.push((
                 row.number,
                 if is_remark { i32::MAX } else { evidence + i32::from(self.previous.1) * 2 },
@@ -169,6 +179,8 @@ impl Body {
         let doubtful = run.iter().rposition(|&(_, evidence)| evidence < 0).map_or(0, |last| last + 1);
         let (least, role) = match follower {
             None => (NOTE, Role::Note),
+            // As the tax is, between a subtotal and the total.
+            Some((_, Role::Total)) if self.previous.1 => (NOTE + 2, Role::Note),
             Some((_, Role::Other)) => (NOTE - 1, Role::Note),
             Some((_, Role::Header)) => (NOTE - 1, Role::Title),
             Some(_) => (i32::MAX, Role::Record),
@@ -193,8 +205,7 @@ impl Body {
             let last = u64::from(area.last.row) + 1;
             (last + 1..=last + u64::from(totals)).contains(&row.number)
         });
-        let is_statistic = self.previous.0 == Role::Total && words::is_statistic(&row.first().text);
-        let is_sure = is_declared || is_statistic || totals::has_formula(row, &frame);
+        let is_sure = is_declared || totals::has_formula(row, &frame) || self.is_statistic(row, grid)?;
         let is_total = match Candidate::of(row, &frame) {
             _ if is_sure => true,
             Some(candidate) if frame.told.totals == Totals::Drop && candidate.is_labelled() => true,
@@ -203,6 +214,26 @@ impl Body {
         };
         self.ledger.totals += u64::from(is_total);
         Ok(is_total)
+    }
+
+    /// Whether a row is labelled as a figure about the records, and its place or its figures agree.
+    fn is_statistic(&mut self, row: &Row, grid: &mut dyn Grid) -> Result<bool> {
+        let (label, profile) = (&row.first().text, &self.frame.profile);
+        if !words::is_statistic(label) {
+            return Ok(false);
+        }
+        if self.previous.0 == Role::Total || profile.has_foreign_key(row) && row.has_figures() {
+            return Ok(true);
+        }
+        let is_other_statistic = |word: &String| word != label && words::is_statistic(word);
+        let opens_with_statistics = self.frame.first_labels.iter().any(is_other_statistic);
+        let next = self.next(row.last, grid)?;
+        let is_last = next.is_none_or(|next| !next.has_figures() || words::is_statistic(&next.first().text));
+        if !words::is_mean(label) || opens_with_statistics || !is_last {
+            return Ok(false);
+        }
+        self.add_up_to(row, grid)?;
+        Ok(self.ledger.has_means(row))
     }
 
     fn weigh_total(&mut self, candidate: &Candidate, row: &Row, grid: &mut dyn Grid) -> Result<bool> {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::names::{self, Names};
-use super::profile::Profile;
+use super::profile::{Profile, without_tail};
 use super::row::Row;
 use super::{Grid, Role, Told, header, row_within, sides, start};
 use crate::diagnostic::Result;
@@ -35,6 +35,8 @@ pub struct Frame {
     top: u64,
     pub(super) is_header_doubtful: bool,
     pub(super) profile: Profile,
+    /// The first cells of its first two records.
+    pub(super) first_labels: Vec<String>,
     /// How many blank rows most records have above them.
     pub(super) usual_gap: u64,
     /// The Excel table that it is, and how many rows of totals that has.
@@ -49,7 +51,7 @@ pub fn find(grid: &mut dyn Grid, told: &Told) -> Result<Frame> {
     let mut beside = None;
     if !told.is_given && !head.spacers(&told).is_empty() {
         head = Head::read(grid, &told, true)?;
-        while let Some((columns, other)) = head.split(&told) {
+        while let Some((columns, other)) = head.split(&told)? {
             told.columns = columns;
             beside = beside.or(Some(other));
             head = Head::read(grid, &told, true)?;
@@ -66,6 +68,7 @@ pub fn find(grid: &mut dyn Grid, told: &Told) -> Result<Frame> {
         top: told.after + 1,
         is_header_doubtful: false,
         profile: Profile::default(),
+        first_labels: Vec::new(),
         usual_gap: head.usual_gap,
         declared: None,
         told,
@@ -89,7 +92,10 @@ impl Frame {
         self.is_table = self.declared.is_some() || start::is_table_alone(&section[anchor..]);
 
         let is_record = |row: &&Row| !row.is_among(&head.rows[..start.section.start + top.records]);
-        self.profile = Profile::of(section[top.records..].iter().filter(is_record).take(MOST_ROWS));
+        self.profile =
+            Profile::of(without_tail(&section[top.records..]).iter().filter(is_record).take(MOST_ROWS));
+        self.first_labels =
+            section[top.records..].iter().take(2).map(|row| row.first().text.clone()).collect();
         let first_record = start.section.start + top.records;
         self.after = head.rows[..first_record].last().map_or(self.told.after, |row| row.last);
 
@@ -190,17 +196,17 @@ impl Head {
     }
 
     /// The columns of one of two tables that lie side by side, and the header of the other.
-    fn split(&self, told: &Told) -> Option<(RangeInclusive<u32>, Row)> {
+    fn split(&self, told: &Told) -> Result<Option<(RangeInclusive<u32>, Row)>> {
         let rows = self.section(told);
         for spacer in self.spacers(told).into_iter().take(16) {
-            let Some(right) = sides::table_beside(rows, spacer, told) else { continue };
+            let Some(right) = sides::table_beside(rows, spacer, told)? else { continue };
             let left = *told.columns.start()..=spacer - 1;
             let left_top = sides::within(rows, &left).swap_remove(0);
             if told.header_has.as_ref().is_some_and(|text| !left_top.holds(text)) {
-                return Some((right.first().column..=*told.columns.end(), left_top));
+                return Ok(Some((right.first().column..=*told.columns.end(), left_top)));
             }
-            return Some((left, right));
+            return Ok(Some((left, right)));
         }
-        None
+        Ok(None)
     }
 }

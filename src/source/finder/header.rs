@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::profile::Profile;
+use super::profile::{Profile, without_tail};
 use super::row::{Cell, Row};
 use super::{Grid, Told, ambiguous, names, words};
 use crate::diagnostic::{Error, Result};
@@ -37,7 +37,7 @@ pub fn find(rows: &[Row], anchor: usize, told: &Told, grid: &mut dyn Grid) -> Re
     let below: Vec<&Row> = rows[anchor + 1..].iter().filter(|row| !row.is_among(&rows[..=anchor])).collect();
     let words_only = rows[anchor + 1..].iter().take(TALLEST * 2).position(Row::has_figures).unwrap_or(0);
     let (top, records) = rows.split_at(anchor + 1 + words_only);
-    let profile = Profile::of(records.iter().filter(|row| !row.is_among(top)).take(50));
+    let profile = Profile::of(without_tail(records).iter().filter(|row| !row.is_among(top)).take(50));
     let is_assumed = told.header.is_none() && told.header_has.is_none();
     if is_assumed && is_record(&rows[anchor], &below, &profile)? {
         return Ok(Top::of(anchor..anchor));
@@ -57,7 +57,30 @@ pub fn find(rows: &[Row], anchor: usize, told: &Told, grid: &mut dyn Grid) -> Re
         return Ok(Top { records, ..Top::of(header.start..anchor + 1) });
     }
     let is_doubtful = is_assumed && rows[anchor].has_figures() && profile.contrast(&rows[anchor]).values > 0;
-    Ok(Top { is_doubtful, ..Top::of(header) })
+    let records = header.end + usize::from(numbers_the_columns(&rows[header.end..]));
+    Ok(Top { header, records, is_doubtful })
+}
+
+/// Whether the first of the rows under a header only gives each column a number.
+fn numbers_the_columns(rows: &[Row]) -> bool {
+    let Some((row, records)) = rows.split_first().filter(|(row, _)| row.counts_columns()) else {
+        return false;
+    };
+    let profile = Profile::of(records.iter().take(20));
+    row.first().text.starts_with('(')
+        || profile.records > 1 && profile.beside(row).any(|(_, column)| column.texts == profile.records)
+}
+
+/// Whether a lone cell under a header of several rows names the first column, as pandas writes it.
+/// A heading of some records would have others like it further down.
+fn names_the_index(rows: &[Row], header: &Range<usize>) -> bool {
+    let (above, row, below) = (&rows[header.clone()], &rows[header.end], &rows[header.end + 1..]);
+    let has_blank_corner = above.iter().all(|line| line.first().column > row.first().column);
+    above.len() > 1
+        && row.gap == 0
+        && below.iter().all(|row| row.count() > 1)
+        && above.iter().all(|line| line.count() == above[0].count())
+        && (has_blank_corner && above[0].has_duplicates() || Profile::of(below).has_foreign_key(row))
 }
 
 /// With no header, only lone lines of text that stand out are titles.
@@ -147,8 +170,11 @@ fn continues_header(rows: &[Row], header: &Range<usize>, profile: &Profile, told
     let contrast = profile.contrast(row);
     let left = profile.columns.keys().next().copied().unwrap_or(0);
     let is_heading = row.count() == 1 && row.first().column <= left;
-    if contrast.values > 0 || row.has_figures() || is_heading || row.is_comment() || row.repeats(&above[0]) {
+    if contrast.values > 0 || row.has_figures() || row.is_comment() || row.repeats(&above[0]) {
         return Ok(false);
+    }
+    if is_heading {
+        return Ok(names_the_index(rows, header));
     }
     if contrast.names > 0 && names::are_units(row, profile) {
         return Ok(true);
@@ -160,7 +186,11 @@ fn continues_header(rows: &[Row], header: &Range<usize>, profile: &Profile, told
     let lacks_key = others.key().is_some_and(|(key, _)| row.cell(key).is_none());
     let is_styled = row.is_bold() && !others.is_bold && above[0].is_bold();
     if row.gap > 0 || contrast.names == 0 {
-        return Ok(row.gap == 0 && fills_blanks && (is_styled || lacks_key && row.count() > 1));
+        // Days of the week under their dates.
+        let is_under_dates =
+            row.count() > 4 && row.columns().all(|column| above[0].cell(column).is_some_and(Cell::is_value));
+        let is_more = fills_blanks || is_under_dates;
+        return Ok(row.gap == 0 && is_more && (is_styled || lacks_key && row.count() > 1));
     }
     let is_across = contrast.names * 2 > profile.typed_columns();
     let is_needed = fills_blanks || above[above.len() - 1].has_duplicates() || is_unnamed(&left);

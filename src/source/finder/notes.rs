@@ -58,6 +58,7 @@ impl Frame {
         let is_all_words = contrast.values == 0 && (is_marked || contrast.names > 0);
         row.count() <= self.few_cells()
             || is_all_words
+            || self.profile.has_foreign_key(row) && row.count() < self.profile.usual_count
             || row.is_captions()
             || self.width() == 1 && self.is_apart(row)
     }
@@ -75,6 +76,9 @@ impl Frame {
         let is_full = row.count() >= self.profile.usual_count.max(1) && row.count() * 3 > self.width();
         let is_sentence = row.is_undelimited && self.width() > 1 && row.first().text.contains(' ');
         let is_overlong_record = row.overruns && !is_past_end && !is_marked && has_fields(&row.first().text);
+        // `Closing balance` labels a figure, while `2024 (est)` is one more year.
+        let is_worded = is_misplaced && row.first().text.starts_with(char::is_alphabetic);
+        let is_labelled_figure = row.is_captions() || is_worded && (is_past_end || is_marked);
         let evidence = [
             (is_overlong_record, -6),
             (is_past_end, 2),
@@ -85,7 +89,7 @@ impl Frame {
             (row.count() * 3 <= self.width() && (is_past_end || row.first().text.contains(' ')), 1),
             (self.is_below_declared(row), 3),
             (is_full, -2),
-            (self.profile.contrast(row).values > 0 && !row.is_captions(), -3),
+            (self.profile.contrast(row).values > 0 && !is_labelled_figure, -3),
         ];
         evidence.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum()
     }

@@ -167,6 +167,35 @@ impl Profile {
         let (&index, column) = self.columns.first_key_value()?;
         self.is_always_filled(column).then_some((index, column))
     }
+
+    /// Whether a row starts with words, where the records start with a number or a date.
+    pub fn has_foreign_key(&self, row: &Row) -> bool {
+        self.key().is_some_and(|(key, column)| row.cell(key).is_some_and(|cell| column.is_foreign(cell)))
+    }
+}
+
+/// Some records without the footnotes, signatures or closing figures that follow a blank row or a
+/// total under them. In a short table, those would hide what its columns hold.
+pub fn without_tail(rows: &[Row]) -> &[Row] {
+    let is_break = |row: &Row| row.gap > 0 || is_labelled_total(row);
+    let Some(first_break) = (2..rows.len()).find(|&index| is_break(&rows[index])) else { return rows };
+    let profile = Profile::of(&rows[..first_break]);
+    let is_unlike = |row: &Row| {
+        let contrast = profile.contrast(row);
+        let lacks_key = profile.key().is_some_and(|(key, _)| row.cell(key).is_none());
+        row.count() == 1
+            || is_labelled_total(row)
+            || profile.has_foreign_key(row)
+            || contrast.names > 0 && (contrast.values == 0 || lacks_key)
+    };
+    let after_records = rows.iter().rposition(|row| !is_unlike(row)).map_or(0, |last| last + 1);
+    let end = (after_records.max(first_break)..rows.len()).find(|&index| is_break(&rows[index]));
+    let end = end.unwrap_or(rows.len());
+    // More of them than there are records may as well be the records.
+    if rows[end..].iter().filter(|row| row.count() >= profile.usual_count).count() > end {
+        return rows;
+    }
+    &rows[..end]
 }
 
 fn running_formulas(rows: &[&Row]) -> Vec<u32> {

@@ -35,20 +35,23 @@ impl Cell {
     /// A cell of text, which may spell a value. `mark` is the likelier decimal mark.
     pub fn of_text(column: u32, text: &str, mark: DecimalMark) -> Cell {
         let text = text.trim().trim_start_matches(['\u{FEFF}', '\u{C}']);
+        // Markdown puts bold type between stars.
+        let starred = text.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+        let value = starred.unwrap_or(text);
         let class = if words::is_missing(text) {
             Class::Missing
         } else if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
             Class::Boolean
         } else if text.len() > 64 || !text.contains(char::is_numeric) {
             Class::Text
-        } else if let Some(number) = figure(text, mark) {
+        } else if let Some(number) = figure(value, mark) {
             Class::Number(number)
         } else if is_typed(text) {
             Class::Date
         } else {
             Class::Text
         };
-        Cell { column, text: text.to_owned(), class, is_bold: false, aggregates: false }
+        Cell { column, text: text.to_owned(), class, is_bold: starred.is_some(), aggregates: false }
     }
 
     /// A cell that comes with its type.
@@ -163,6 +166,12 @@ impl Row {
     /// Whether it is a line drawn with dashes or the like.
     pub fn is_rule(&self) -> bool {
         self.first().text.starts_with(words::is_rule_mark) && words::is_rule(&self.text())
+    }
+
+    /// Whether it counts the columns: `1, 2, 3`, or `(1), (2), (3)`.
+    pub fn counts_columns(&self) -> bool {
+        let is_count = |(count, cell): (u32, &Cell)| words::without_brackets(&cell.text).parse() == Ok(count);
+        self.count() > 2 && (1..).zip(&self.cells).all(is_count)
     }
 
     /// Whether two of its cells say the same.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::profile::{Profile, heads_values};
-use super::row::Row;
+use super::row::{Cell, Row};
 use super::{Told, words};
 
 /// Where a table lies among the first rows.
@@ -130,7 +130,7 @@ fn anchor(rows: &[Row]) -> usize {
         [.., widest] => widest,
     };
     let wide = rows.iter().position(|row| is_plain(row) && row.count() * 2 > width).unwrap_or(0);
-    let anchor = later_names(rows, wide).unwrap_or(wide);
+    let anchor = later_names(rows, wide).or_else(|| names_under_settings(rows, wide)).unwrap_or(wide);
     if anchor == 0 {
         return 0;
     }
@@ -155,6 +155,21 @@ fn later_names(rows: &[Row], wide: usize) -> Option<usize> {
         }
     }
     None
+}
+
+/// A row of names under the settings that an instrument writes first: a line of them that is wider
+/// than the table, or a pair on each line over two columns of figures.
+fn names_under_settings(rows: &[Row], wide: usize) -> Option<usize> {
+    let (first, next) = (&rows[wide], rows.get(wide + 1)?);
+    let is_narrower = |row: &Row| row.cells[row.count() - 1].column < first.cells[first.count() - 1].column;
+    if first.has_figures() && rows[wide + 1..].iter().all(is_narrower) {
+        return (next.could_be_names() && heads_values(&rows[wide + 1..])).then_some(wide + 1);
+    }
+    let pairs = rows[wide..].iter().take_while(|row| row.count() <= 2 && row.first().is_text()).count();
+    let (names, records) = rows[wide + pairs.checked_sub(1)?..].split_first()?;
+    let is_two_values = |row: &Row| row.count() == 2 && row.cells.iter().all(Cell::is_value);
+    let is_table = records.len() > 2 && records.iter().take(10).all(is_two_values) && names.could_be_names();
+    (pairs > 3 && is_table).then_some(wide + pairs - 1)
 }
 
 /// Whether the first row with several cells is only an entry of a list, with a remark beside it.

@@ -54,6 +54,7 @@ pub struct Sums {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Sum {
+    count: usize,
     total: f64,
     /// The sum of the sizes, which bounds the error of `total`.
     size: f64,
@@ -67,6 +68,7 @@ impl Sums {
         for cell in &row.cells {
             let Some(number) = cell.number() else { continue };
             let sum = self.columns.entry(cell.column).or_default();
+            sum.count += 1;
             sum.total += number;
             sum.size += number.abs();
             sum.largest = sum.largest.max(number);
@@ -184,6 +186,17 @@ impl Ledger {
             0 if latest.rules_out(row) => -2,
             best => best,
         }
+    }
+
+    /// Whether a row's figures are the means of all the records, to the digits that it shows.
+    pub fn has_means(&self, row: &Row) -> bool {
+        let is_mean = |cell: &Cell| {
+            let (figure, sum) = (cell.number()?, self.all.columns.get(&cell.column)?);
+            let decimals = cell.text.rsplit_once(['.', ',']).map_or(0, |(_, digits)| digits.len().min(9));
+            Some((figure - sum.total / sum.count as f64).abs() <= 0.51 / 10_f64.powi(decimals as i32))
+        };
+        let mut figures = row.cells.iter().filter_map(is_mean).peekable();
+        self.all.rows > 2 && figures.peek().is_some() && figures.all(|is_mean| is_mean)
     }
 
     /// Takes note that a row which could have been a total is a record.

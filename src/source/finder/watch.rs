@@ -69,6 +69,7 @@ impl Watch {
         match text.as_bytes() {
             [b'-', b'0'..=b'9', ..] | [b'#', b'0'..=b'9', ..] | [b'+', b'0'..=b'9', ..] => false,
             [b'#' | b'-' | b'=' | b'_' | b'+' | b':' | b'*' | b'(' | b'\x0C', ..] | [0xEF, 0xBB, ..] => true,
+            [b'`' | b'\x1A', ..] => true,
             [b' ', ..] | [.., b' '] => self.openings.iter().any(|opening| opening == text.trim()),
             [b'S', b'o', b'u', b'r', ..] | [b'N', b'o', b't', b'e', ..] | [.., b':'] => true,
             _ => self.openings.iter().any(|opening| opening.eq_ignore_ascii_case(text)),

@@ -21,10 +21,15 @@ const TOTALS: &[&str] = &[
     "somme",
     "gesamt",
     "razem",
+    "celkem",
+    "jumlah",
+    "toplam",
+    "ukupno",
     "итого",
     "всего",
     "合計",
     "合计",
+    "總計",
     "총계",
     "합계",
 ];
@@ -36,6 +41,8 @@ const SURE_TOTALS: &[&str] = &[
     "sub-total",
     "sub total",
     "grand total",
+    "carried forward",
+    "brought forward",
     "zwischensumme",
     "gesamtsumme",
     "insgesamt",
@@ -51,8 +58,13 @@ const SURE_TOTALS: &[&str] = &[
 ];
 
 /// Labels of the rows that often come with a total.
-const STATISTICS: &[&str] =
-    &["average", "avg", "mean", "median", "min", "minimum", "max", "maximum", "count", "mittelwert"];
+const STATISTICS: &[&str] = &[
+    "median", "min", "minimum", "max", "maximum", "count", "sd", "std", "stdev", "std dev", "variance", "%",
+];
+const MEANS: &[&str] = &["average", "avg", "mean", "mittelwert"];
+
+/// What systems write on the line after the last record.
+const END_MARKS: &[&str] = &["EOF", "END", "TRAILER", "FOOTER"];
 
 const UNITS: &[&str] = &[
     "unit",
@@ -215,7 +227,7 @@ pub fn total_label(text: &str) -> Option<TotalLabel> {
     }
 }
 
-/// A test that every text with a [`total_label`] at one of its very ends passes, and few others do.
+/// A test that few texts pass, but all that say "mean" or have a [`total_label`] at one of their very ends.
 #[inline(always)]
 pub fn may_be_total(text: &str) -> bool {
     let bytes = text.as_bytes();
@@ -225,6 +237,8 @@ pub fn may_be_total(text: &str) -> bool {
         b"tot" | b"sum" | b"sub" | b"ges" | b"gra" | b"all" | b"ove" | b"zwi" | b"ins" | b"raz" | b"som" => {
             true
         }
+        b"cel" | b"jum" | b"top" | b"uku" | b"ave" | b"avg" | b"mea" | b"mit" => true,
+        b"car" | b"bro" => bytes.get(7) == Some(&b' '),
         b"sou" => bytes.get(4) == Some(&b'-'),
         [b'*' | b' ', ..] => true,
         _ => !bytes[0].is_ascii(),
@@ -251,13 +265,25 @@ fn has_a_total_word(text: &str) -> bool {
         matches!(
             &four,
             b"tota" | b"summ" | b"suma" | b"somm" | b"samt" | b"raze" | b"sum " | b" sum" | b"sum:"
-        ) || matches!(&four, b"all " | b"rall")
+        ) || matches!(&four, b"all " | b"rall" | b"forw" | b"lkem" | b"mlah" | b"plam" | b"upno")
     };
-    text.len() == 3 || text.as_bytes().windows(4).any(is_stem)
+    text.len() == 3 || is_mean(text) || text.as_bytes().windows(4).any(is_stem)
 }
 
+fn is_one_of(labels: &[&str], text: &str) -> bool {
+    let text = text.trim_end_matches([':', '.']);
+    labels.iter().any(|label| label.eq_ignore_ascii_case(text))
+}
+
+pub fn is_mean(text: &str) -> bool {
+    is_one_of(MEANS, text)
+}
+
+/// Whether a label is that of a figure about the records: `Max`, `Average`, `Total: all accounts`.
 pub fn is_statistic(text: &str) -> bool {
-    STATISTICS.contains(&text.trim_end_matches([':', '.']).to_lowercase().as_str())
+    is_one_of(STATISTICS, text)
+        || is_mean(text)
+        || text.split_once(": ").is_some_and(|(start, _)| is_one_of(TOTALS, start))
 }
 
 /// Whether a text reads as a unit: `kg`, `(days)`, `$m`, `km/h`.
@@ -280,6 +306,7 @@ pub fn starts_a_note(text: &str) -> bool {
     let is_reference = first.ends_with([')', ']']) && first.len() <= 4 && !rest.is_empty();
     NOTES.contains(&word.as_str()) && (first.ends_with(':') || !rest.is_empty() || word.ends_with('s'))
         || is_reference
+        || END_MARKS.contains(&text)
         || text.starts_with(['*', '†', '‡', '©', '※', '¹', '²', '³', '注'])
         || text.starts_with('(') && text.ends_with(')') && !rest.is_empty()
 }
@@ -292,9 +319,14 @@ pub fn has_page_number(text: &str) -> bool {
     words.windows(2).any(|pair| PAGES.contains(&pair[0]) && pair[1].parse::<u32>().is_ok())
 }
 
-/// Whether a line starts as a comment does. `#12` and `#FF0000` are values.
+/// Whether a line marks where the text starts or ends: a Markdown fence, or the Ctrl-Z of DOS.
+pub fn is_fence(text: &str) -> bool {
+    text == "\u{1A}" || text.strip_prefix("```").is_some_and(|name| name.chars().all(char::is_alphabetic))
+}
+
+/// Whether a line is a fence, or starts as a comment does. `#12` and `#FF0000` are values.
 pub fn is_comment(text: &str) -> bool {
-    let Some(rest) = text.strip_prefix('#') else { return text.starts_with("// ") };
+    let Some(rest) = text.strip_prefix('#') else { return text.starts_with("// ") || is_fence(text) };
     rest.is_empty()
         || rest.starts_with([' ', '#', '\t', '-', '='])
         || rest.starts_with(char::is_alphabetic) && rest.contains([' ', ':', '='])
@@ -352,6 +384,7 @@ mod tests {
                 assert!(may_be_total(&text) && total_label(&text).is_some(), "{text}");
             }
         }
+        assert!(MEANS.iter().all(|word| may_be_total(word)));
         assert!(may_be_total("EAST TOTAL") && !may_be_total("Crystal") && !may_be_total("Grace"));
         assert_eq!(["Summer", "Totally", "Possum"].map(total_label), [None; 3]);
     }
