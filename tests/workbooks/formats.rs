@@ -85,6 +85,19 @@ fn a_bare_xls_stream_is_one_sheet() {
 }
 
 #[test]
+fn a_formula_shows_a_total_in_an_xls() {
+    let mut book = bare_stream(Some(1252), b"ab");
+    let end = book.split_off(book.len() - 4);
+    book.extend([&b"\x03\x02\x0E\x00\x02\x00\x00\x00\x00\x00"[..], &2_f64.to_le_bytes()].concat());
+    // A4 is SUM(A2:A3).
+    book.extend([&b"\x06\x00\x21\x00\x03\x00\x00\x00\x00\x00"[..], &3.5_f64.to_le_bytes(), &[0; 6]].concat());
+    book.extend(b"\x0B\x00\x25\x01\xC0\x02\xC0\x00\x00\x19\x10\x00\x00");
+    book.extend(end);
+    assert_eq!(table(&book, ""), "ab/1.5/2");
+    assert_eq!(table(&book, "totals = 'keep'"), "ab/1.5/2/3.5");
+}
+
+#[test]
 fn an_old_xls_is_read_in_its_code_page_or_asks_for_one() {
     assert_eq!(table(&bare_stream(Some(437), b"\x94\x9B"), ""), "ö¢/1.5");
     assert_eq!(table(&bare_stream(Some(850), b"\x94\x9B"), ""), "öø/1.5");

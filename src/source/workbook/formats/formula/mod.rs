@@ -114,12 +114,33 @@ pub struct Formulas {
     groups: HashMap<CellRef, (Vec<u8>, Vec<u8>)>,
     /// The last cell that pointed at a group, and where it pointed.
     pointer: (CellRef, CellRef),
+    /// Whether only those are spelt out that may be a total's.
+    only_totals: bool,
     pub found: Vec<(CellRef, String)>,
 }
 
 impl Formulas {
     pub fn new(scope: Arc<Scope>) -> Self {
-        Formulas { scope, groups: HashMap::new(), pointer: Default::default(), found: Vec::new() }
+        let (groups, found) = (HashMap::new(), Vec::new());
+        Formulas { scope, groups, pointer: Default::default(), only_totals: false, found }
+    }
+
+    /// Gathers only the formulas that may be a total's.
+    pub fn of_totals(scope: Arc<Scope>) -> Self {
+        Formulas { only_totals: true, ..Formulas::new(scope) }
+    }
+
+    /// A total ends in an addition, in the short form of `SUM`, or in a call of `COUNT`, `SUM`,
+    /// `AVERAGE`, `MIN`, `MAX`, `COUNTA`, `MEDIAN` or `SUBTOTAL`.
+    fn wants(&self, tokens: &[u8]) -> bool {
+        match *tokens {
+            _ if !self.only_totals => true,
+            [.., 0x03] | [.., 0x19, 0x10, _, _] => true,
+            [.., 0x22 | 0x42 | 0x62, _, low, high] => {
+                matches!(u16::from_le_bytes([low, high]), 0 | 4..=7 | 169 | 227 | 344)
+            }
+            _ => false,
+        }
     }
 
     /// Takes a cell's formula, which may only point at a group.
@@ -138,6 +159,7 @@ impl Formulas {
             }
             // A cell of a what-if table has no text of its own.
             [] | [0x02, ..] => return Ok(()),
+            _ if !self.wants(tokens) => return Ok(()),
             _ => tokens::text(tokens, extra, None, &self.scope),
         };
         self.push(at, text);
@@ -147,6 +169,9 @@ impl Formulas {
     /// Takes the formula that follows a group's first cell. An array's is given on that cell alone.
     pub fn add_group(&mut self, is_array: bool, fields: &mut Fields) -> Result<()> {
         let ((tokens, extra), (at, group)) = (self.split(fields)?, self.pointer);
+        if !self.wants(tokens) {
+            return Ok(());
+        }
         self.push(at, tokens::text(tokens, extra, (!is_array).then_some(at), &self.scope));
         if !is_array {
             self.groups.insert(group, (tokens.to_vec(), extra.to_vec()));

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::iter::Peekable;
 use std::sync::Arc;
 
+use super::super::aggregate::is_aggregate;
 use super::super::binary::{Fields, error_cell};
 use super::super::formula::{Dialect, Formulas};
 use super::super::styles::Styles;
@@ -26,30 +27,43 @@ enum Stored {
 }
 
 /// A sheet's cells, which the format allows in any order.
-#[derive(Default)]
 struct Gathered {
     cells: Vec<(CellRef, u16, Stored)>,
     hidden_rows: Spans,
     outline: Outline,
     /// The formula whose text result is the next `String` record.
     awaited: Option<(CellRef, u16)>,
-    formulas: Option<Formulas>,
+    formulas: Formulas,
+    /// Whether the link takes formulas, so that a damaged one is an error.
+    wants_formulas: bool,
     keeps_blanks: bool,
     /// The formulas of a sheet that says that it needs calculating.
     uncalculated: Option<HashSet<CellRef>>,
 }
 
-pub fn read(book: &Xls, sheet: usize, formulas: bool) -> Result<Cells> {
-    let formulas = formulas.then(|| Formulas::new(Arc::clone(&book.scope)));
-    let mut gathered = Gathered { formulas, keeps_blanks: book.styles.has_looks(), ..Gathered::default() };
+pub fn read(book: &Xls, sheet: usize, wants_formulas: bool) -> Result<Cells> {
+    let scope = Arc::clone(&book.scope);
+    let mut gathered = Gathered {
+        cells: Vec::new(),
+        hidden_rows: Spans::default(),
+        outline: Outline::default(),
+        awaited: None,
+        formulas: if wants_formulas { Formulas::new(scope) } else { Formulas::of_totals(scope) },
+        wants_formulas,
+        keeps_blanks: book.styles.has_looks(),
+        uncalculated: None,
+    };
     book.records(sheet).try_for_each(|record| gathered.add(record?, book.scope.dialect))?;
     gathered.cells.sort_by_key(|&(at, ..)| at);
+    let formulas = gathered.formulas.found;
+    let aggregates = formulas.iter().filter(|(at, formula)| is_aggregate(formula, *at)).map(|&(at, _)| at);
     let mut pieces = Pieces {
+        aggregates: aggregates.collect(),
         total: gathered.cells.len(),
         cells: gathered.cells.into_iter().peekable(),
         first: Some(Piece::with_marks(
             gathered.hidden_rows,
-            gathered.formulas.map(|formulas| formulas.found).unwrap_or_default(),
+            if wants_formulas { formulas } else { Vec::new() },
         )),
         uncalculated: gathered.uncalculated.unwrap_or_default(),
         styles: Arc::clone(&book.styles),
@@ -109,8 +123,10 @@ impl Gathered {
             // ShrFmla, Array
             0x04BC | 0x0221 => {
                 let is_array = record.id == 0x0221;
-                let tokens = fields.skip(if is_array { 12 } else { 8 })?;
-                self.formulas.as_mut().map_or(Ok(()), |formulas| formulas.add_group(is_array, tokens))?;
+                let added = self.formulas.add_group(is_array, fields.skip(if is_array { 12 } else { 8 })?);
+                if self.wants_formulas {
+                    added?;
+                }
             }
             0x0203 | 0x027E | 0x00FD | 0x0204 | 0x00D6 | 0x0205 | 0x0006 => self.add_cell(record, dialect)?,
             _ => {}
@@ -121,8 +137,11 @@ impl Gathered {
     fn add_cell(&mut self, mut record: Record, dialect: Dialect) -> Result<()> {
         let fields = &mut record.fields;
         let (at, style) = (place(fields)?, fields.u16()?);
-        if let (0x0006, Some(formulas)) = (record.id, &mut self.formulas) {
-            formulas.add_cell(at, Fields(fields.0).skip(14)?)?;
+        if record.id == 0x0006 {
+            let added = Fields(fields.0).skip(14).and_then(|tokens| self.formulas.add_cell(at, tokens));
+            if self.wants_formulas {
+                added?;
+            }
         }
         if let (0x0006, Some(uncalculated)) = (record.id, &mut self.uncalculated) {
             uncalculated.insert(at);
@@ -160,6 +179,8 @@ struct Pieces {
     total: usize,
     first: Option<Piece>,
     uncalculated: HashSet<CellRef>,
+    /// The formulas that aggregate the neighbouring rows of their own column.
+    aggregates: HashSet<CellRef>,
     styles: Arc<Styles>,
     strings: Arc<[String]>,
 }
@@ -189,6 +210,9 @@ impl Pieces {
                 }
             };
             piece.push(at, style, cell)?;
+            if self.aggregates.contains(&at) && !cell.text.is_empty() {
+                piece.mark_aggregate(at);
+            }
             if self.uncalculated.contains(&at) && !cell.text.is_empty() {
                 piece.remark(at, Concern::Uncalculated);
             }

@@ -37,6 +37,9 @@ pub struct Globals {
     /// The tokens of each of the scope's names.
     pub labels: Vec<Vec<u8>>,
     pub formats: Vec<u16>,
+    /// Whether each font is bold, and the same for each style.
+    bold_fonts: Vec<bool>,
+    pub bold: Vec<bool>,
     pub codes: HashMap<u16, String>,
     pub from_1904: bool,
     pub strings: Vec<String>,
@@ -72,7 +75,16 @@ impl Globals {
             // Date1904
             0x0022 => self.from_1904 = fields.u16()? == 1,
             // XF
-            0x00E0 => self.formats.push(fields.skip(2)?.u16()?),
+            0x00E0 => {
+                // No font has the number 4.
+                let font = usize::from(fields.u16()?);
+                self.bold.push(self.bold_fonts.get(font - usize::from(font > 4)) == Some(&true));
+                self.formats.push(fields.u16()?);
+            }
+            // Font
+            0x0031 => {
+                self.bold_fonts.push(fields.skip(6).and_then(Fields::u16).is_ok_and(|weight| weight >= 600))
+            }
             // Format
             0x041E => {
                 let (id, count) =

@@ -83,12 +83,12 @@ impl Xls {
     }
 
     pub fn open(file: Vec<u8>, stream: Vec<u8>, options: &Options) -> Result<Self> {
-        let Globals { sheets, offsets, scope, labels, formats, codes, from_1904, strings } =
+        let Globals { sheets, offsets, scope, labels, formats, codes, bold, from_1904, strings, .. } =
             Globals::read(&stream, options.encoding)?;
         let names =
             labels.iter().enumerate().map(|(index, tokens)| scope.defined_name(index, tokens)).collect();
         let looks = if options.with_looks { globals::looks(&stream, scope.dialect)? } else { Vec::new() };
-        let styles = Arc::new(Styles::new(&formats, codes, from_1904).with_looks(looks));
+        let styles = Arc::new(Styles::new(&formats, codes, from_1904).with_looks(looks).with_bold(bold));
         Ok(Xls {
             file,
             stream,
