@@ -57,6 +57,9 @@ fn a_code_gives_its_number_where_that_is_asked_for() {
 fn a_day_or_more_among_times_is_a_duration() {
     assert_eq!(table(&formatted(&[0.5, 1.0, 1.25], "h:mm"), ""), "v/12:00:00/PT24H0M0S/PT30H0M0S");
     assert_eq!(table(&formatted(&[60.5, 75.0], "h:mm"), ""), "v/PT1452H0M0S/PT1800H0M0S");
+    assert_eq!(table(&formatted(&[0.5, 400.0], "h:mm"), ""), "v/12:00:00/PT9600H0M0S");
+    let among_dates = "v/2024-01-31T12:00:00/2024-02-01T12:00:00/1900-01-01T06:00:00";
+    assert_eq!(table(&formatted(&[45322.5, 45323.5, 1.25], "h:mm"), ""), among_dates);
     let both = "columns = ['v', { name = 'stored', take = 'cell.value', column = 1 }]";
     assert_eq!(table(&formatted(&[1.25], "h:mm"), both), "v,stored/PT30H0M0S,1900-01-01T06:00:00");
     assert_eq!(table(&formatted(&[45322.5], "h:mm"), ""), "v/2024-01-31T12:00:00");

@@ -11,7 +11,7 @@ use crate::diagnostic::{Code, Result, Warning};
 use crate::range::CellRef;
 use crate::source::finder::Body;
 use crate::source::{Batch, Fault, Origin, Remark};
-use crate::table::{Cell, Rows};
+use crate::table::{Cell, Column, Kind, Rows};
 use crate::text::quoted;
 
 const BATCH_BYTES: usize = 256 << 10;
@@ -24,6 +24,8 @@ pub struct Records {
     pub stored: Vec<usize>,
     offsets: Vec<u32>,
     mixes_units: Vec<bool>,
+    /// For each column, whether it holds dates, among which no number is a length of time.
+    has_dates: Vec<bool>,
     block: Option<Walk>,
     later_blocks: std::vec::IntoIter<Walk>,
     origin: Arc<Origin>,
@@ -41,7 +43,9 @@ impl Records {
     ) -> Self {
         let warnings = layout.warnings.into_iter().chain(supplies.warnings.drain(..)).collect();
         let (offsets, later_blocks) = (layout.offsets, layout.blocks.into_iter());
+        let has_dates = |column: &Column| matches!(column.kind, Kind::Date | Kind::DateTime);
         Records {
+            has_dates: layout.columns.iter().map(has_dates).collect(),
             cursor,
             supplies,
             stored: Vec::new(),
@@ -126,8 +130,9 @@ impl Records {
             if letters.get(slot) == Some(&column) {
                 let remarkable = line.filter(|line| line.remarkable);
                 let concern = remarkable.and_then(|line| line.concern(column, cell));
-                let number =
-                    remarkable.filter(|_| self.stored.contains(&slot)).and_then(|line| line.stored(column));
+                let is_stored =
+                    || self.stored.contains(&slot) || self.has_dates[slot] && cell.kind == Kind::Duration;
+                let number = remarkable.filter(|_| is_stored()).and_then(|line| line.stored(column));
                 let cell = number.unwrap_or(cell);
                 let row = batch.rows.len();
                 batch.remarks.extend(concern.map(|concern| Remark { row, column: slot, concern }));

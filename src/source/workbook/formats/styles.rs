@@ -8,9 +8,9 @@ use super::numbers::{from_float, from_text, push_serial, serial};
 use crate::table::number_format::{self, Shown};
 use crate::table::{Cell, Kind};
 
-/// Under a format that shows only a time, these many days are a length of time, not a day in 1900.
-/// The first is what rounds to 24 hours.
-const LENGTHS_OF_TIME: std::ops::Range<f64> = 0.999_999_994..366.0;
+/// Under a format that shows only a time, these many days are a length of time, unless their column
+/// holds dates. The first is what rounds to 24 hours, and the last would be a day in 1927.
+const LENGTHS_OF_TIME: std::ops::Range<f64> = 0.999_999_994..10_000.0;
 
 /// What a cell from [`Styles::cell`] is read as by default: a code's text, a length of time, or itself.
 #[inline]
