@@ -66,6 +66,8 @@ impl PlanTable {
     pub fn effect(&self) -> String {
         let inserted = format!("{} inserted", grouped(self.inserted));
         match self.action {
+            // Rows cannot be matched until the columns are.
+            _ if !self.unmatched.is_empty() => "cannot be loaded yet".to_owned(),
             TableAction::Create => format!("a new table, {inserted}"),
             TableAction::Append => inserted,
             TableAction::Replace => format!("{} deleted, {inserted}", grouped(self.deleted)),
