@@ -9,12 +9,11 @@ use super::resolve::Pick;
 use super::takes::Wanted;
 use super::{SheetView, Window, Workbook};
 use crate::diagnostic::{Error, Place, Result};
-use crate::job::{LabelSide, Reading};
+use crate::job::LabelSide;
 use crate::parallel::Cancel;
 use crate::range::{Area, CellRef};
 use crate::source::Request;
 use crate::source::labels::says;
-use crate::store::Entry;
 use crate::table::Kind;
 use crate::text::quoted;
 
@@ -142,15 +141,24 @@ impl SheetView {
     }
 }
 
-/// Whether any sheet of a file has a label.
-pub fn has_label(entry: &Entry, link: &Reading, label: &str, cancel: &Cancel) -> Result<bool> {
-    let workbook = Workbook::open(entry, link)?;
-    for sheet in workbook.worksheets() {
-        if !workbook.view(sheet, cancel)?.find(&[label], &[], true)?[0].is_empty() {
-            return Ok(true);
+impl Workbook {
+    /// The cell beside a label, with its sheet's name. The sheet `likeliest` is searched first.
+    pub fn labelled_cell(
+        &self,
+        (label, side): (&str, LabelSide),
+        likeliest: Option<&str>,
+        cancel: &Cancel,
+    ) -> Result<Option<(String, CellRef)>> {
+        let mut sheets: Vec<usize> = self.worksheets().collect();
+        sheets.sort_by_key(|&sheet| Some(self.sheets()[sheet].name.as_str()) != likeliest);
+        for sheet in sheets {
+            if let Some(&at) = self.view(sheet, cancel)?.find(&[label], &[], true)?[0].first() {
+                let value = beside(at, side, &self.extras(sheet)?.merges);
+                return Ok(Some((self.sheets()[sheet].name.clone(), value)));
+            }
         }
+        Ok(None)
     }
-    Ok(false)
 }
 
 /// What stands around a `cell` on one sheet.

@@ -22,7 +22,7 @@ mod takes;
 mod walk;
 
 pub use formats::{Name, Properties, Sheet, Table, Value};
-pub use labelled::{CellLabel, Labelled, check_unmoved, has_label};
+pub use labelled::{CellLabel, Labelled, check_unmoved};
 pub use overview::{Fit, Roles, SheetView, Suggestion, Window, fits};
 
 use std::collections::HashMap;

@@ -84,6 +84,7 @@ pub struct State {
     /// How many times "next problem" has been asked for.
     pub problem_turn: usize,
     examples: takes::Examples,
+    taken: columns::taken::Taken,
     pub steps: steps::State,
     report: report::State,
 }
@@ -171,6 +172,7 @@ pub fn follow(app: &mut App) {
     app.design.go(Section { page, link, entry: if page == Page::Column { section.entry } else { 0 } });
     app.design.in_form &= page != Page::AddLink;
     takes::follow(app);
+    columns::taken::follow(app);
     report::follow(app);
     if app.screen == Screen::Design {
         let last = fields::current(app).len().saturating_sub(1);

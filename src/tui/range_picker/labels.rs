@@ -7,7 +7,7 @@ use super::{RangePicker, Taken, load};
 use crate::job::{LabelSide, Reading};
 use crate::parallel::Cancel;
 use crate::range::{Block, Range};
-use crate::source::workbook::{Labelled, has_label};
+use crate::source::workbook::{Labelled, Workbook};
 use crate::store::Entry;
 use crate::text::{counted, quoted};
 use crate::tui::app::{App, sentence};
@@ -97,10 +97,11 @@ impl RangePicker {
 /// How many files have a label, as in "2 of 3 files".
 fn files_with(label: &str, files: &[Entry], link: &Reading, cancel: &Cancel) -> String {
     let searched = &files[..files.len().min(SEARCHED_FILES)];
+    let find = |entry| Workbook::open(entry, link)?.labelled_cell((label, LabelSide::Right), None, cancel);
     let count = searched
         .iter()
         .take_while(|_| cancel.check().is_ok())
-        .filter(|entry| has_label(entry, link, label, cancel).unwrap_or(false))
+        .filter(|entry| matches!(find(entry), Ok(Some(_))))
         .count();
     if searched.len() < files.len() {
         return format!("{count} of the first {SEARCHED_FILES}");

@@ -1,5 +1,6 @@
 //! The column editor: every column of a link with its real values, to keep, order, rename and type.
 
+pub mod taken;
 mod view;
 
 pub use view::draw;

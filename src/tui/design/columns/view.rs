@@ -20,9 +20,18 @@ fn cells(app: &App, line: &Line, table: Option<&Table>) -> [String; 4] {
         column.map(|column| column.name.clone()).filter(|source| name_key(source) != name_key(&line.name));
     let from =
         spec.lookup.clone().or(spec.take.clone()).or(spec.cell.clone()).or(spec.label.clone()).or(renamed);
-    let detected = column.map(|column| detected_kind(app, app.design.section.link, column));
+    let detected = values(app, line, table)
+        .map(|(table, index)| detected_kind(app, app.design.section.link, &table.columns()[index]));
     let kind = spec.kind.map(Kind::from).or(detected).map_or("", Kind::name);
     [line.name.clone(), from.unwrap_or_default(), kind.to_owned(), spec.format.clone().unwrap_or_default()]
+}
+
+/// The rows that have a line's values, and its column among them.
+fn values<'a>(app: &'a App, line: &Line, table: Option<&'a Table>) -> Option<(&'a Table, usize)> {
+    match (line.source, line.standing) {
+        (None, Standing::Listed(entry)) => app.design.taken.column(entry),
+        _ => table.zip(line.source),
+    }
 }
 
 fn fault<'a>(app: &'a App, line: &Line) -> Option<&'a Error> {
@@ -81,7 +90,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
         let tick = row.cut_left(4u16);
         canvas.text(tick, mark, mark_style);
         canvas.spot(tick, Spot::Cell("column", index, 1));
-        let values = table.zip(line.source).map(|(table, source)| table.examples(source)).unwrap_or_default();
+        let values = values(app, line, table).map(|(table, index)| table.examples(index)).unwrap_or_default();
         let kind_style = if line.spec.kind.is_some() { theme.accent } else { theme.muted };
         columns(
             canvas,
