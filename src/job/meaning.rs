@@ -253,11 +253,6 @@ impl Fetch {
 }
 
 impl Link {
-    /// Whether the link's rows are written, unless another link joins it.
-    pub fn is_written(&self) -> bool {
-        self.is_written_if(false)
-    }
-
     /// Whether the link's rows are written, which depends on whether another link joins or compares it.
     fn is_written_if(&self, is_joined: bool) -> bool {
         let has_place = self.sheet.is_some()

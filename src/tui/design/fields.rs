@@ -140,7 +140,8 @@ pub fn of(app: &App, section: Section, all: bool) -> Vec<Field> {
     let (job, no_link) = (app.job(), Link::default());
     let link = job.links.get(section.link).unwrap_or(&no_link);
     let column = columns::entry_of(app, section).unwrap_or_default();
-    let facts = Facts { job, link, column: &column, source: SourceKind::of(job, section.link) };
+    let is_written = section.link < job.links.len() && job.is_written(section.link);
+    let facts = Facts { job, link, is_written, column: &column, source: SourceKind::of(job, section.link) };
     let mut fields: Vec<Field> = Vec::new();
     for (heading, keys) in groups(section.page) {
         let start = fields.len();

@@ -74,6 +74,8 @@ impl Page {
 pub struct Facts<'a> {
     pub job: &'a Job,
     pub link: &'a Link,
+    /// Whether that link's rows go into the output.
+    pub is_written: bool,
     pub column: &'a ColumnSpec,
     pub source: SourceKind,
 }
@@ -141,14 +143,14 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("link.range", "Cells", WORKBOOK),
         ("link.password_env", "Password variable", |facts| facts.link.source.iter().any(|url| DatabaseKind::is_server(&facts.job.expand(url)))),
         ("link.sheet", "Write to sheet", SHEETS),
-        ("link.sheet_field", "Sheet per value of", |facts| facts.writes_workbooks()  && facts.link.is_written()),
+        ("link.sheet_field", "Sheet per value of", |facts| facts.writes_workbooks() && facts.is_written),
         ("link.table", "Fill the table", |facts| facts.job.loads_database() || facts.fills_a_workbook() && facts.link.start.is_none()),
         ("link.merge_on", "Match rows by", |facts| facts.job.output.if_exists == IfExists::Merge),
         ("link.start", "Fill from cell", |facts| facts.fills_a_workbook() && facts.link.table.is_none()),
         ("link.name", "Link name", ALWAYS),
         ("link.write", "Written", |facts| facts.job.links.len() > 1 && facts.job.links.iter().any(|link| !link.steps.is_empty() || !link.from.is_empty())),
     ]),
-    (Page::Source, "Fill single cells", &[("link.cells", "", |facts| facts.fills_a_workbook() && facts.link.is_written())]),
+    (Page::Source, "Fill single cells", &[("link.cells", "", |facts| facts.fills_a_workbook() && facts.is_written)]),
     (Page::Source, "Signing in", &[("link.security", "", SELDOM)]),
     (Page::Column, "", &[
         ("link.columns.name", "Header", ALWAYS),

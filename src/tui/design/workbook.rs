@@ -236,7 +236,7 @@ pub fn place_a_link(app: &mut App, _: &Field) {
         edit::ask_for(app, &format!("link.{link}.{key}"));
     }
     let job = app.job();
-    let written: Vec<usize> = (0..job.links.len()).filter(|&link| job.links[link].is_written()).collect();
+    let written: Vec<usize> = (0..job.links.len()).filter(|&link| job.is_written(link)).collect();
     if let [only] = written[..] {
         return show(app, only);
     }
