@@ -143,17 +143,13 @@ impl Rules<'_> {
             self.refuse(link.sheet_field.is_some(), "sheet_field", "the output has no sheets", hint);
         }
         let filled = job.output.template.is_some() || job.output.if_exists == IfExists::Append;
-        for (key, set) in [
-            ("start", link.start.is_some()),
-            ("table", link.table.is_some()),
-            ("cells", !link.cells.is_empty()),
-        ] {
-            self.refuse(
-                set && !filled,
-                key,
-                &format!("{key} is a place in a template"),
-                "add output.template, or remove it",
-            );
+        if !filled {
+            let places = [
+                ("start", link.start.is_some()),
+                ("table", link.table.is_some()),
+                ("cells", !link.cells.is_empty()),
+            ];
+            self.refuse_keys(&places, "is a place in a template", "add output.template, or remove it");
         }
         for (cell, text) in &link.cells {
             let key = &format!("cells.{cell}");

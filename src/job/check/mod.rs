@@ -11,6 +11,7 @@ pub(super) use link::idle_wave_keys;
 use super::{Job, Resolved, Security, SecurityMode, at, secret};
 use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::formula::{Formula, Mistake};
+use crate::table::name_key;
 use crate::text::{did_you_mean, quoted};
 
 /// Everything that is wrong with a job.
@@ -80,6 +81,20 @@ impl Rules<'_> {
         self.refuse(!right, key, message, hint);
     }
 
+    /// Refuses each of these keys that is set. `why` follows its name in the message.
+    fn refuse_keys(&mut self, keys: &[(&str, bool)], why: &str, hint: &str) {
+        for &(key, is_set) in keys {
+            self.refuse(is_set, key, &format!("{key} {why}"), hint);
+        }
+    }
+
+    fn listed_once(&mut self, key: &str, columns: &[String]) {
+        for (index, column) in columns.iter().enumerate() {
+            let twice = columns[..index].iter().any(|earlier| name_key(earlier) == name_key(column));
+            self.refuse(twice, key, &format!("{} is listed twice", quoted(column)), "list each column once");
+        }
+    }
+
     fn positive(&mut self, key: &str, value: Option<u64>) {
         self.refuse(value == Some(0), key, &format!("{key} cannot be 0"), "give a number from 1");
     }
@@ -134,8 +149,7 @@ impl Rules<'_> {
     /// Every `{name}` must be a param, or one of `also`.
     fn placeholders(&mut self, key: &str, text: &str, also: &[&str]) {
         let known: Vec<_> = self.job.params.keys().map(String::as_str).chain(also.iter().copied()).collect();
-        let names = text.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0));
-        for name in names.filter(|name| is_param_name(name) && !known.contains(name)) {
+        for name in in_braces(text).filter(|name| is_param_name(name) && !known.contains(name)) {
             let hint = format!("define it under [params] or with --set params.{name}=VALUE");
             let params: Vec<_> = self.job.params.keys().collect();
             let hint =
@@ -233,6 +247,10 @@ impl Rules<'_> {
             self.path("endpoint", endpoint, &[]);
         }
     }
+}
+
+fn in_braces(text: &str) -> impl Iterator<Item = &str> {
+    text.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0))
 }
 
 fn is_param_name(name: &str) -> bool {

@@ -5,7 +5,7 @@ mod database;
 use super::{Rules, is_param_name};
 use crate::job::{Dialect, FolderLayout, IfExists, OutputFormat, Overflow, Split};
 use crate::table::name_key;
-use crate::text::{grouped, quoted};
+use crate::text::grouped;
 
 impl Rules<'_> {
     pub(super) fn output(&mut self) {
@@ -30,10 +30,7 @@ impl Rules<'_> {
         for (key, path) in [("template", &output.template), ("rejects", &output.rejects)] {
             path.iter().for_each(|path| self.path(key, path, &[]));
         }
-        let same = output
-            .rejects
-            .as_ref()
-            .is_some_and(|rejects| self.job.expand(rejects) == self.job.expand(&output.path));
+        let same = self.resolved.output.rejects.as_ref() == Some(&self.resolved.output.path);
         self.refuse(same, "rejects", "the rejects file is the output itself", "give it a path of its own");
         let is_csv = |path: &String| self.job.expand(path).to_lowercase().ends_with(".csv");
         let is_other = output.rejects.as_ref().is_some_and(|path| !is_csv(path));
@@ -50,16 +47,7 @@ impl Rules<'_> {
         self.index_and_accent();
         self.text_format();
         self.positive("max_records", output.max_records);
-        for (index, column) in output.partition_by.iter().enumerate() {
-            let twice =
-                output.partition_by[..index].iter().any(|earlier| earlier.eq_ignore_ascii_case(column));
-            self.refuse(
-                twice,
-                "partition_by",
-                &format!("{} is listed twice", quoted(column)),
-                "list each column once",
-            );
-        }
+        self.listed_once("partition_by", &output.partition_by);
         if output.path == "-" {
             let hint = "standard output takes one file; give output.path a file's name";
             self.require(output.partition_by.is_empty(), "partition_by", "partitions need folders", hint);
@@ -113,7 +101,7 @@ impl Rules<'_> {
     /// Braces that give nothing would send every run's files to one path, or to a parent folder.
     fn braces_in_path(&mut self) {
         let output = &self.job.output;
-        for name in output.path.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0)) {
+        for name in super::in_braces(&output.path) {
             let is_empty =
                 self.resolved.params.get(name).is_some_and(|value| value.to_string().trim().is_empty());
             let hint = format!("give it a value under [params] or with --set params.{name}=VALUE");
@@ -132,13 +120,7 @@ impl Rules<'_> {
 
     fn workbook_output(&mut self) {
         let output = &self.job.output;
-        let most = self
-            .job
-            .links
-            .iter()
-            .map(|link| self.job.sheet_layout(link).capacity())
-            .max()
-            .unwrap_or(u64::MAX);
+        let most = self.resolved.links.iter().map(|link| link.layout.capacity()).max().unwrap_or(u64::MAX);
         let message = format!("a sheet holds at most {} records", grouped(most));
         let hint = "lower max_records, or leave it out to fill each sheet";
         self.refuse(output.max_records.is_some_and(|records| records > most), "max_records", &message, hint);
@@ -151,14 +133,7 @@ impl Rules<'_> {
             ("password_env", output.password_env.is_some()),
             ("overflow", output.overflow == Overflow::Sheet),
         ];
-        for (key, set) in for_workbooks {
-            self.refuse(
-                set,
-                key,
-                &format!("{key} is for workbooks"),
-                "remove it, or end output.path with .xlsx",
-            );
-        }
+        self.refuse_keys(&for_workbooks, "is for workbooks", "remove it, or end output.path with .xlsx");
         let several = output.path == "-"
             && output.split == Split::EveryWave
             && self.job.links.iter().any(|link| link.waves.is_some());

@@ -36,14 +36,7 @@ impl Rules<'_> {
     }
 
     fn for_files(&mut self, keys: &[(&str, bool)]) {
-        for &(key, is_set) in keys {
-            self.refuse(
-                is_set,
-                key,
-                &format!("{key} is for files, and the output is a database"),
-                "remove it",
-            );
-        }
+        self.refuse_keys(keys, "is for files, and the output is a database", "remove it");
     }
 
     pub(in crate::job::check) fn loaded_link(&mut self, index: usize) {
@@ -83,14 +76,6 @@ impl Rules<'_> {
             "this job does not merge",
             "set output.if_exists = \"merge\", or remove merge_on",
         );
-        for (position, key) in keys.iter().enumerate() {
-            let is_repeated = keys[..position].iter().any(|earlier| name_key(earlier) == name_key(key));
-            self.refuse(
-                is_repeated,
-                "merge_on",
-                &format!("{} is listed twice", quoted(key)),
-                "list each column once",
-            );
-        }
+        self.listed_once("merge_on", keys);
     }
 }
