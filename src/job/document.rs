@@ -125,11 +125,8 @@ impl Document {
     /// Removes a key, a link or a column, and any table that this leaves empty. The key need not
     /// be a known one.
     pub fn remove(&mut self, path: &str) {
-        let Some((last, parents)) =
-            steps_of(path).split_last().map(|(last, rest)| (last.clone(), rest.to_vec()))
-        else {
-            return;
-        };
+        let mut parents = steps_of(path);
+        let Some(last) = parents.pop() else { return };
         let Some(parent) = self.item_mut(&parents) else { return };
         match (last, &mut *parent) {
             (Step::Index(index), Item::ArrayOfTables(tables)) if index < tables.len() => {
@@ -162,42 +159,38 @@ impl Document {
         index
     }
 
-    /// Moves a link, with its comments, to another position.
-    pub fn move_link(&mut self, from: usize, to: usize) {
-        let Some(links) = self.toml.get_mut("link").and_then(Item::as_array_of_tables_mut) else { return };
-        if from.max(to) < links.len() {
-            // Tables of equal position are written in the order of the list.
-            let first = links.iter().find_map(Table::position);
-            let link = links.remove(from);
-            links.insert(to, link);
-            links.iter_mut().for_each(|link| reposition(link, first));
+    /// Moves one of a link's columns.
+    pub fn move_column(&mut self, link: usize, from: usize, to: usize) {
+        self.move_entry(&format!("link.{link}.columns"), from, to);
+    }
+
+    /// Moves a link, a column or a step, with the comments above it, to another position in the list at `path`.
+    pub fn move_entry(&mut self, path: &str, from: usize, to: usize) {
+        let Some(list) = self.item_mut(&steps_of(path)) else { return };
+        match list {
+            Item::ArrayOfTables(tables) if from.max(to) < tables.len() => {
+                let table = tables.remove(from);
+                tables.insert(to, table);
+            }
+            Item::Value(Value::Array(entries)) if from.max(to) < entries.len() => {
+                let entry = entries.remove(from);
+                entries.insert_formatted(to, entry);
+            }
+            _ => return,
         }
+        steps::tidy(list);
     }
 
     /// Adds a source column, or `*`, to a link's `columns` at a position, or after the last.
     pub fn insert_column(&mut self, link: usize, at: usize, name: &str) {
-        match self.columns(link) {
-            Some(columns) => {
-                columns.insert(at.min(columns.len()), name);
-                lay_out(columns);
-            }
-            None => drop(self.set_list(&format!("link.{link}.columns"), &[name.to_owned()])),
-        }
-    }
-
-    /// Moves an entry of a link's `columns` to another position.
-    pub fn move_column(&mut self, link: usize, from: usize, to: usize) {
-        if let Some(columns) = self.columns(link).filter(|columns| from.max(to) < columns.len()) {
-            let column = columns.remove(from);
-            columns.insert_formatted(to, column);
-            lay_out(columns);
-        }
-    }
-
-    fn columns(&mut self, link: usize) -> Option<&mut Array> {
-        let columns = self.item_mut(&steps_of(&format!("link.{link}.columns")))?;
-        columns.make_value();
-        columns.as_array_mut()
+        let path = format!("link.{link}.columns");
+        let columns = self.item_mut(&steps_of(&path)).and_then(|columns| {
+            columns.make_value();
+            columns.as_array_mut()
+        });
+        let Some(columns) = columns else { return drop(self.set_list(&path, &[name.to_owned()])) };
+        columns.insert(at.min(columns.len()), name);
+        lay_out(columns);
     }
 
     fn item(&self, path: &str) -> Option<&Item> {

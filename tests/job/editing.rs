@@ -41,7 +41,7 @@ fn links_move_with_their_comments_and_tables() {
     let (first, second) =
         ("\n# A\n[[link]]\nsource = \"a\"\n[link.waves]\ncount = 1\n", "\n# B\n[[link]]\nsource = \"b\"\n");
     let mut document = document(&format!("{first}{second}\n[workspace]\n"));
-    document.move_link(0, 1);
+    document.move_entry("link", 0, 1);
     assert_eq!(document.to_string(), format!("{second}{first}\n[workspace]\n"));
     document.remove("link.1");
     document.add_link("c");

@@ -70,28 +70,11 @@ impl Document {
         }
         Ok(())
     }
-
-    /// Moves a step, with the comments above it, to another position.
-    pub fn move_step(&mut self, link: usize, from: usize, to: usize) {
-        let Some(steps) = self.item_mut(&steps_of(&format!("link.{link}.steps"))) else { return };
-        match steps {
-            Item::ArrayOfTables(tables) if from.max(to) < tables.len() => {
-                let step = tables.remove(from);
-                tables.insert(to, step);
-            }
-            Item::Value(Value::Array(entries)) if from.max(to) < entries.len() => {
-                let step = entries.remove(from);
-                entries.insert_formatted(to, step);
-            }
-            _ => {}
-        }
-        tidy(steps);
-    }
 }
 
-/// Has the steps written in the order of their list, each on a line or in a table of its own.
-fn tidy(steps: &mut Item) {
-    match steps {
+/// Has a list's entries written in its order, each on a line or in a table of its own.
+pub(super) fn tidy(list: &mut Item) {
+    match list {
         Item::ArrayOfTables(tables) => {
             // Tables of equal position are written in the order of the list.
             let first = tables.iter().filter_map(Table::position).min();

@@ -67,7 +67,7 @@ pub fn update(app: &mut App, input: &Input) -> bool {
         }
         Input::Action(action @ (Action::MoveUp | Action::MoveDown)) => {
             if let Some(to) = edit::neighbour(link, action, app.job().links.len()) {
-                edit::alter(app, |document| document.move_link(link, to));
+                edit::alter(app, |document| document.move_entry("link", link, to));
                 app.design.section.link = to;
             }
         }

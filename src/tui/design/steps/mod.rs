@@ -166,7 +166,8 @@ fn act_on(app: &mut App, action: Action, position: Position, step: Step) {
         }
         _ => {
             if let Some(to) = edit::neighbour(position.index, action, count(app)) {
-                edit::alter(app, |document| document.move_step(position.link, position.index, to));
+                let steps = format!("link.{}.steps", position.link);
+                edit::alter(app, |document| document.move_entry(&steps, position.index, to));
                 app.design.steps.list.at = to + 1;
             }
         }
