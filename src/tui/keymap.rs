@@ -34,7 +34,7 @@ pub struct Keymap(Vec<Binding>);
 
 impl Default for Keymap {
     fn default() -> Self {
-        let rows = TABLE.iter().flat_map(|&(context, rows)| rows.iter().map(move |row| (context, row)));
+        let rows = TABLE.iter().flat_map(|&(context, _, rows)| rows.iter().map(move |row| (context, row)));
         let bindings = rows.map(|(context, &(action, keys, short, help))| {
             let keys = keys.split_whitespace().filter_map(|key| parse(key).ok()).collect();
             Binding { context, action, keys, short, help }
@@ -145,8 +145,8 @@ pub fn reference() -> String {
          `?` shows the keys that work where you are, and `:` finds any command by name, those without a key \
          too.\nTo change a key, give its action's name in [the designer's settings](designer.md#settings).\n",
     );
-    for (context, _) in TABLE {
-        page += &format!("\n## {}\n\n| Keys | Does | Action |\n|---|---|---|\n", context.title());
+    for (context, title, _) in TABLE {
+        page += &format!("\n## {title}\n\n| Keys | Does | Action |\n|---|---|---|\n");
         for binding in keymap.within(&[*context]) {
             let keys: Vec<String> = binding.spelt().iter().map(|key| format!("`{key}`")).collect();
             page += &format!("| {} | {} | `{}` |\n", keys.join(" "), binding.help, name(binding.action));
@@ -161,7 +161,7 @@ mod tests {
 
     #[test]
     fn every_key_in_the_table_is_a_key_and_has_one_meaning_in_its_context() {
-        for (context, rows) in TABLE {
+        for (context, _, rows) in TABLE {
             let mut seen = Vec::new();
             for key in rows.iter().flat_map(|row| row.1.split_whitespace()) {
                 let parsed = parse(key).unwrap();

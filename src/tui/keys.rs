@@ -133,31 +133,7 @@ impl Context {
 
     /// Its heading in help and in the docs.
     pub fn title(self) -> &'static str {
-        match self {
-            Context::Everywhere => "Everywhere",
-            Context::Job => "With a job open",
-            Context::Moving => "Moving",
-            Context::Start => "Start screen",
-            Context::Outline => "Design: the outline",
-            Context::Form => "Design: a form",
-            Context::Columns => "Design: columns",
-            Context::Steps => "Design: steps",
-            Context::Step => "Design: a step's settings",
-            Context::Formula => "Formulas",
-            Context::Shaping => "Data: shaping the rows",
-            Context::Ticks => "Lists to tick",
-            Context::Waiting => "While rows are read",
-            Context::Data => "Data",
-            Context::Plan => "Plan",
-            Context::Run => "Run",
-            Context::Monitor => "Monitor",
-            Context::Range => "Range picker: selecting",
-            Context::Sheet => "Range picker: the sheet",
-            Context::Typing => "Text fields",
-            Context::Picker => "Lists that narrow as you type",
-            Context::Dialog => "Dialogs",
-            Context::Reader => "Help and other text",
-        }
+        TABLE.iter().find(|(context, ..)| *context == self).map_or("", |(_, title, _)| title)
     }
 }
 
@@ -167,13 +143,14 @@ pub type Row = (Action, &'static str, &'static str, &'static str);
 
 use Action::*;
 
+/// Each context, its heading and its rows.
 #[rustfmt::skip]
-pub const TABLE: &[(Context, &[Row])] = &[
-    (Context::Start, &[
+pub const TABLE: &[(Context, &str, &[Row])] = &[
+    (Context::Start, "Start screen", &[
         (Enter, "enter", "open", "Open the selected job or sample"),
         (Monitor, "shift-m", "monitor", "Show running and past runs"),
     ]),
-    (Context::Outline, &[
+    (Context::Outline, "Design: the outline", &[
         (Enter, "enter", "open", "Go to the selected page's form"),
         (Add, "a", "add link", "Add a link"),
         (Delete, "d delete", "delete", "Delete the selected link"),
@@ -181,7 +158,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (MoveUp, "shift-k", "", "Move the link up"),
         (MoveDown, "shift-j", "", "Move the link down"),
     ]),
-    (Context::Form, &[
+    (Context::Form, "Design: a form", &[
         (Enter, "enter", "edit", "Edit the field"),
         (Toggle, "space", "switch", "Take the next choice"),
         (Add, "a", "add another", "Add another item to a list"),
@@ -190,7 +167,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (MoveUp, "shift-k", "", "Move a list's item up"),
         (MoveDown, "shift-j", "", "Move a list's item down"),
     ]),
-    (Context::Columns, &[
+    (Context::Columns, "Design: columns", &[
         (Toggle, "space", "keep/drop", "Keep the column or leave it out"),
         (Add, "a", "add", "Add a column: a file's name, a cell, a lookup"),
         (Enter, "enter", "edit", "Set the column's name, type and format"),
@@ -200,7 +177,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Rename, "shift-r f2", "", "Rename the column"),
         (Delete, "d delete", "", "Leave the column out"),
     ]),
-    (Context::Steps, &[
+    (Context::Steps, "Design: steps", &[
         (Add, "a", "add", "Add a step after the selected one"),
         (Enter, "enter", "edit", "Edit the step's formula, its values or its settings"),
         (Toggle, "space", "on/off", "Switch the step off or on"),
@@ -210,14 +187,14 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Settings, "s", "settings", "Show all the step's settings"),
         (Back, "esc", "back", "Go back to the outline"),
     ]),
-    (Context::Step, &[
+    (Context::Step, "Design: a step's settings", &[
         (Enter, "enter", "edit", "Edit the setting"),
         (Toggle, "space", "switch", "Switch the setting off or on"),
         (Delete, "d delete", "clear", "Clear the setting, or remove a group's column"),
         (Rename, "shift-r f2", "rename", "Rename a group's column"),
         (Back, "esc", "back", "Go back to the steps"),
     ]),
-    (Context::Formula, &[
+    (Context::Formula, "Formulas", &[
         (NextPane, "tab", "complete", "Put the selected name into the formula"),
         (Enter, "enter", "accept", "Complete a name that is begun, or else accept the formula"),
         (Back, "esc ctrl-c", "put back", "Put back what was there"),
@@ -225,7 +202,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Up, "up ctrl-p", "", "Select the name above"),
         (Down, "down ctrl-n", "", "Select the name below"),
     ]),
-    (Context::Shaping, &[
+    (Context::Shaping, "Data: shaping the rows", &[
         (Filter, "f", "filter", "Filter the rows by this column"),
         (Sort, "o", "sort", "Sort by this column; again, the other way round"),
         (Calculate, "=", "add column", "Add a calculated column"),
@@ -237,7 +214,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Delete, "d delete", "", "Remove this column"),
         (Add, "a", "", "Add any step"),
     ]),
-    (Context::Data, &[
+    (Context::Data, "Data", &[
         (Search, "/", "search", "Search the rows"),
         (NextMatch, "n", "next", "Go to the next match"),
         (PreviousMatch, "shift-n", "", "Go to the previous match"),
@@ -250,7 +227,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Enter, "enter", "", "Show the whole value"),
         (Copy, "y", "copy", "Copy the value"),
     ]),
-    (Context::Plan, &[
+    (Context::Plan, "Plan", &[
         (Enter, "enter", "see rows", "See the rows that land in the sheet"),
         (ByWave, "w", "by wave", "Switch between files and waves"),
         (Tree, "t", "tree", "Switch between the table and the tree"),
@@ -259,14 +236,14 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Files, "f", "files", "List the source files, and an inbox's that are left out"),
         (Copy, "y", "copy", "Copy the table"),
     ]),
-    (Context::Run, &[
+    (Context::Run, "Run", &[
         (Cancel, "x", "cancel", "Cancel the run"),
         (Freeze, "space", "freeze", "Freeze the view; the run goes on"),
         (WarningsOnly, "!", "warnings only", "Show only warnings and rejects"),
         (Enter, "enter", "problems", "List the run's warnings and rejects"),
         (Copy, "y", "copy", "Copy the summary and the events"),
     ]),
-    (Context::Monitor, &[
+    (Context::Monitor, "Monitor", &[
         (Enter, "enter", "zoom", "Give the run the whole screen"),
         (Cancel, "x", "cancel", "Cancel the run, in whichever process it is"),
         (Resume, "shift-r", "resume", "Resume the run in a process of its own"),
@@ -278,7 +255,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (WarningsOnly, "!", "warnings only", "Show only warnings and rejects among the events"),
         (Copy, "y", "", "Copy the summary and the events"),
     ]),
-    (Context::Range, &[
+    (Context::Range, "Range picker: selecting", &[
         (Enter, "enter", "use", "Use the range"),
         (Anchor, "v", "select", "Start a block at the cursor, or end it"),
         (FindTable, "t", "find table", "Take the sheet's next suggested range"),
@@ -294,7 +271,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (SelectLeft, "shift-left", "", "Select to the left"),
         (SelectRight, "shift-right", "", "Select to the right"),
     ]),
-    (Context::Sheet, &[
+    (Context::Sheet, "Range picker: the sheet", &[
         (Enter, "enter", "use", "Use what is chosen"),
         (FindTable, "t", "find table", "Go to the sheet's next table"),
         (Next, "] tab", "sheet", "Show the next sheet"),
@@ -305,7 +282,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Back, "esc q ctrl-c", "back", "Stop selecting, or leave the job as it was"),
         (Help, "? f1", "help", "Show the keys"),
     ]),
-    (Context::Job, &[
+    (Context::Job, "With a job open", &[
         (Undo, "u", "undo", "Undo"),
         (Save, "ctrl-s", "save", "Save the job"),
         (Run, "r", "run", "Run the job"),
@@ -322,7 +299,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (SaveAs, "", "", "Save the job under another name"),
         (Resume, "", "", "Resume a run that crashed"),
     ]),
-    (Context::Everywhere, &[
+    (Context::Everywhere, "Everywhere", &[
         (Commands, ":", "commands", "Find a command or a setting"),
         (Help, "? f1", "help", "Show the keys"),
         (Open, "o", "", "Open another job"),
@@ -333,7 +310,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (Interrupt, "ctrl-c", "", "Cancel the run, or quit"),
         (Quit, "q", "quit", "Quit"),
     ]),
-    (Context::Moving, &[
+    (Context::Moving, "Moving", &[
         (Up, "up k", "", "Up"),
         (Down, "down j", "", "Down"),
         (Left, "left h", "", "Left"),
@@ -345,7 +322,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (NextPane, "tab", "", "To the next pane"),
         (PreviousPane, "backtab", "", "To the previous pane"),
     ]),
-    (Context::Picker, &[
+    (Context::Picker, "Lists that narrow as you type", &[
         (Enter, "enter", "choose", "Choose the selected entry"),
         (NextPane, "tab", "complete", "Copy the selected entry into the field"),
         (Up, "up ctrl-p", "", "Up"),
@@ -353,7 +330,7 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (PageUp, "pageup", "", "Up a page"),
         (PageDown, "pagedown", "", "Down a page"),
     ]),
-    (Context::Ticks, &[
+    (Context::Ticks, "Lists to tick", &[
         (Toggle, "space", "tick", "Tick the entry, or clear its tick"),
         (TickAll, "tab ctrl-a", "all/none", "Tick all the entries in the list, or none"),
         (Enter, "enter", "accept", "Accept the ticks; with none, or straight after a search, the selected entry"),
@@ -362,20 +339,20 @@ pub const TABLE: &[(Context, &[Row])] = &[
         (PageUp, "pageup", "", "Up a page"),
         (PageDown, "pagedown", "", "Down a page"),
     ]),
-    (Context::Waiting, &[
+    (Context::Waiting, "While rows are read", &[
         (Back, "esc ctrl-c", "stop", "Stop reading"),
     ]),
-    (Context::Typing, &[
+    (Context::Typing, "Text fields", &[
         (Enter, "enter", "accept", "Accept the text"),
         (Back, "esc ctrl-c", "cancel", "Put back what was there"),
         (Up, "up", "", "In a form: accept, and go to the field above"),
         (Down, "down tab", "", "In a form: accept, and go to the field below"),
     ]),
-    (Context::Dialog, &[
+    (Context::Dialog, "Dialogs", &[
         (Enter, "enter", "choose", "Take the selected choice"),
         (Back, "esc q ctrl-c", "close", "Close the dialog"),
     ]),
-    (Context::Reader, &[
+    (Context::Reader, "Help and other text", &[
         (Back, "esc enter q ? ctrl-c", "close", "Close the text"),
     ]),
 ];
