@@ -14,6 +14,7 @@ const WIDTH: usize = 62;
 type Answer = Box<dyn FnOnce(&mut App)>;
 
 /// A question. The first answer is the one that enter gives.
+#[derive(Default)]
 pub struct Ask {
     title: String,
     paragraphs: Vec<(Tone, String)>,
@@ -26,13 +27,7 @@ impl Ask {
     pub fn new(title: impl Into<String>, question: impl Into<String>) -> Ask {
         let paragraphs =
             [(Tone::Plain, question.into())].into_iter().filter(|(_, text)| !text.is_empty()).collect();
-        Ask {
-            title: title.into(),
-            paragraphs,
-            lines: Vec::new(),
-            answers: Vec::new(),
-            cursor: Cursor::default(),
-        }
+        Ask { title: title.into(), paragraphs, ..Ask::default() }
     }
 
     /// Adds a paragraph.

@@ -20,8 +20,9 @@ const DEPTH: usize = 3;
 const ENTRIES: usize = 20_000;
 
 /// The files to offer.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Wanted {
+    #[default]
     Data,
     Jobs,
     Templates,
@@ -44,6 +45,7 @@ impl Wanted {
 type Then = Box<dyn FnOnce(&mut App, String)>;
 
 /// A path being chosen.
+#[derive(Default)]
 pub struct Browse {
     title: String,
     base: PathBuf,
@@ -67,19 +69,9 @@ impl Browse {
         text: &str,
         then: impl FnOnce(&mut App, String) + 'static,
     ) {
-        let mut picker = Picker::default();
-        picker.field = TextField::selected(text);
         let then = Some(Box::new(then) as Then);
-        let mut browse = Browse {
-            title: title.into(),
-            base,
-            wanted,
-            picker,
-            folder: None,
-            found: None,
-            hurried: false,
-            then,
-        };
+        let mut browse = Browse { title: title.into(), base, wanted, then, ..Browse::default() };
+        browse.picker.field = TextField::selected(text);
         browse.follow_text(app);
         app.open(browse);
     }

@@ -100,19 +100,14 @@ impl Dialog for Bucket {
             completed.map(|index| self.picker.items()[index].label.clone()).filter(|name| name != HERE);
         let enters = completed.as_ref().is_some_and(|name| name.ends_with('/'));
         if let Some(name) = completed.filter(|_| !enters) {
-            self.picker.field = TextField::new(&name);
-            self.picker.narrow(&name);
+            self.picker.set_text(TextField::new(&name));
         }
         // The list is open-ended once it has been read.
         if !(self.picker.steer(input) || enters) || !self.picker.open_ended {
-            if self.picker.field.update(input) {
-                let typed = self.picker.field.text().to_owned();
-                self.picker.narrow(&typed);
-            }
+            self.picker.type_in(input);
             return Flow::Stay;
         }
-        let selected = self.picker.selected().map(|index| self.picker.items()[index].label.as_str());
-        let name = match selected.unwrap_or(self.picker.field.text().trim()) {
+        let name = match self.picker.choice() {
             "" => return Flow::Stay,
             HERE => self.output.clone().unwrap_or_default(),
             name if name.ends_with('/') => {

@@ -6,11 +6,12 @@ use super::{Dialog, Flow};
 use crate::tui::app::App;
 use crate::tui::keys::{Action, Context};
 use crate::tui::update::Input;
-use crate::tui::widgets::{Canvas, Cut, Item, Picker, TextField, width, wrap};
+use crate::tui::widgets::{Canvas, Cut, Item, Picker, TextField, wrap};
 
 type Then = Box<dyn FnOnce(&mut App, Option<usize>, String)>;
 
 /// A list to choose from.
+#[derive(Default)]
 pub struct Pick {
     title: String,
     note: String,
@@ -30,14 +31,7 @@ impl Pick {
         then: impl FnOnce(&mut App, usize) + 'static,
     ) -> Pick {
         let then: Then = Box::new(|app, index, _| index.map(|index| then(app, index)).unwrap_or_default());
-        Pick {
-            title: title.into(),
-            note: String::new(),
-            notes: Vec::new(),
-            in_full: false,
-            picker: Picker::new(items),
-            then: Some(then),
-        }
+        Pick { title: title.into(), picker: Picker::new(items), then: Some(then), ..Pick::default() }
     }
 
     /// `then` is given the chosen item's label, or text that the user typed instead.
@@ -48,14 +42,8 @@ impl Pick {
     ) -> Pick {
         let mut picker = Picker::new(items);
         picker.open_ended = true;
-        Pick {
-            title: title.into(),
-            note: String::new(),
-            notes: Vec::new(),
-            in_full: false,
-            picker,
-            then: Some(Box::new(|app, _, text| then(app, text))),
-        }
+        let then: Then = Box::new(|app, _, text| then(app, text));
+        Pick { title: title.into(), picker, then: Some(then), ..Pick::default() }
     }
 
     /// Starts on the item with this label.
@@ -95,9 +83,7 @@ impl Dialog for Pick {
     fn update(&mut self, app: &mut App, input: &Input) -> Flow {
         let chosen = self.picker.steer(input);
         let index = self.picker.selected();
-        let text = index
-            .map_or(self.picker.field.text().trim(), |index| &self.picker.items()[index].label)
-            .to_owned();
+        let text = self.picker.choice().to_owned();
         if chosen && (index.is_some() || self.picker.open_ended && !text.is_empty()) {
             if let Some(then) = self.then.take() {
                 then(app, index, text);
@@ -106,24 +92,20 @@ impl Dialog for Pick {
         }
         match input {
             Input::Action(Action::Back) => return Flow::Close,
-            Input::Action(Action::NextPane) => self.picker.field = TextField::new(&text),
-            _ if self.picker.field.update(input) => {}
-            _ => return Flow::Stay,
+            Input::Action(Action::NextPane) => self.picker.set_text(TextField::new(&text)),
+            _ => self.picker.type_in(input),
         }
-        let query = self.picker.field.text().to_owned();
-        self.picker.narrow(&query);
         Flow::Stay
     }
 
     fn draw(&self, _: &App, canvas: &mut Canvas, area: Rect) {
         let items = self.picker.items();
-        let widest =
-            |part: fn(&Item) -> &str| items.iter().take(200).map(|item| width(part(item))).max().unwrap_or(0);
-        let columns = (widest(|item| &item.label) + widest(|item| &item.detail) + 4).clamp(52, 96);
+        let labels = self.picker.widest(|item| &item.label);
+        let columns = (labels + self.picker.widest(|item| &item.detail) + 4).clamp(52, 96);
         let columns = columns.min(area.width.saturating_sub(8).into());
         let rows = |text: &str| wrap(text, columns).len();
         let (note, note_rows) = match self.in_full {
-            true if widest(|item| &item.label) + 2 > columns => (
+            true if labels + 2 > columns => (
                 self.picker.selected().map_or("", |index| &items[index].label),
                 items.iter().take(200).map(|item| rows(&item.label)).max().unwrap_or(0).min(4),
             ),

@@ -122,11 +122,7 @@ impl Dialog for Ticks {
             _ if is_space || *input == Input::Action(Action::Toggle) || self.picker.steer(input) => {
                 self.toggle(app, Vec::from_iter(self.picker.selected()))
             }
-            _ if self.picker.field.update(input) => {
-                let query = self.picker.field.text().to_owned();
-                self.picker.narrow(&query);
-            }
-            _ => {}
+            _ => self.picker.type_in(input),
         }
         Flow::Stay
     }
@@ -136,10 +132,8 @@ impl Dialog for Ticks {
         area.cut_top(1);
         area.cut_bottom(1);
         let items = self.picker.items();
-        let widest =
-            |part: fn(&Item) -> &str| items.iter().take(200).map(|item| width(part(item))).max().unwrap_or(0);
-        let wanted =
-            (widest(|item| &item.label) + widest(|item| &item.detail) + 12).max(width(&self.title) + 6);
+        let widest = self.picker.widest(|item| &item.label) + self.picker.widest(|item| &item.detail);
+        let wanted = (widest + 12).max(width(&self.title) + 6);
         let panel = area.cut_right(wanted.clamp(36, (usize::from(area.width) / 2).max(44)));
         canvas.clear(panel);
         let mut inner = canvas.panel(panel, &self.title, true);

@@ -62,7 +62,7 @@ impl Picker {
     }
 
     /// Keeps the entries that match `query`, and goes to the best.
-    pub fn narrow(&mut self, query: &str) {
+    fn narrow(&mut self, query: &str) {
         let query = query.trim();
         self.cursor.at = 0;
         self.matches = self.holding(&query.to_lowercase());
@@ -90,6 +90,29 @@ impl Picker {
         let mut ranked: Vec<_> = ranked.collect();
         ranked.sort_unstable();
         ranked.into_iter().map(|(.., index)| index).collect()
+    }
+
+    /// Takes a typed key or a paste, and narrows the entries by the text.
+    pub fn type_in(&mut self, input: &Input) {
+        if self.field.update(input) {
+            self.set_text(self.field.clone());
+        }
+    }
+
+    /// Puts other text in the field, and narrows the entries by it.
+    pub fn set_text(&mut self, field: TextField) {
+        self.narrow(field.text());
+        self.field = field;
+    }
+
+    /// The selected entry's label or, without one, the typed text.
+    pub fn choice(&self) -> &str {
+        self.selected().map_or(self.field.text().trim(), |index| &self.items[index].label)
+    }
+
+    /// The widest label or detail among the first entries.
+    pub fn widest(&self, part: fn(&Item) -> &str) -> usize {
+        self.items.iter().take(200).map(|item| width(part(item))).max().unwrap_or(0)
     }
 
     pub fn items(&self) -> &[Item] {
