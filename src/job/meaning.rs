@@ -96,6 +96,11 @@ impl Job {
         self.links[index].source.iter().any(|source| DatabaseKind::of(&self.expand(source)).is_some())
     }
 
+    /// Whether any link is cut into waves, by its `waves` or by its bursts.
+    pub fn has_waves(&self) -> bool {
+        self.links.iter().any(|link| link.waves.is_some() || link.fetch.mode == FetchMode::Burst)
+    }
+
     /// Whether its output is a database.
     pub fn loads_database(&self) -> bool {
         self.output_format() == Ok(OutputFormat::Database)

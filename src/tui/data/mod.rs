@@ -33,32 +33,14 @@ const NEAR: usize = 200;
 
 pub const SCREEN: Parts = Parts { context, offers, update, draw: view::draw, status: view::status };
 
-/// Which rows are on show.
-#[derive(Clone, Debug, PartialEq)]
-enum Subject {
-    Source(usize),
-    Link(usize),
-    Sheet { file: String, sheet: String },
-}
-
-impl Subject {
-    fn scope(&self) -> Scope {
-        match self.clone() {
-            Subject::Source(link) => Scope::Source(link),
-            Subject::Link(link) => Scope::Link(link),
-            Subject::Sheet { file, sheet } => Scope::Sheet { file, sheet },
-        }
-    }
-}
-
 #[derive(Default)]
 pub struct State {
     /// Show the source's own columns, not those that are written.
     raw: bool,
     /// Rows that another screen led to, and that screen.
-    detour: Option<(Subject, Screen)>,
+    detour: Option<(Scope, Screen)>,
     /// What `table` is of.
-    loaded: Option<(Arc<Job>, Subject)>,
+    loaded: Option<(Arc<Job>, Scope)>,
     table: Option<Result<Table>>,
     /// The rows from before the last change, which show until the new ones come.
     outdated: Option<Table>,
@@ -91,15 +73,15 @@ impl State {
     }
 }
 
-fn subject(app: &App) -> Option<Subject> {
+fn subject(app: &App) -> Option<Scope> {
     let link = app.design.section.link;
     match &app.data.detour {
-        Some((Subject::Source(link), _)) if *link >= app.job().links.len() => None,
+        Some((Scope::Source(link), _)) if *link >= app.job().links.len() => None,
         Some((subject, _)) => Some(subject.clone()),
         None if link >= app.job().links.len() => None,
         // A job that cannot run yet still has sources to look at.
-        None if app.data.raw || is_faulty(app) => Some(Subject::Source(link)),
-        None => Some(Subject::Link(link)),
+        None if app.data.raw || is_faulty(app) => Some(Scope::Source(link)),
+        None => Some(Scope::Link(link)),
     }
 }
 
@@ -114,14 +96,14 @@ fn is_faulty(app: &App) -> bool {
 
 /// Shows the very rows that land in a sheet.
 pub fn show_sheet(app: &mut App, file: String, sheet: String) {
-    app.data.detour = Some((Subject::Sheet { file, sheet }, app.screen));
+    app.data.detour = Some((Scope::Sheet { file, sheet }, app.screen));
     app.screen = Screen::Data;
 }
 
 /// Shows a row and cell of a link's source, with a remark on it.
 pub fn show_place(app: &mut App, link: usize, place: Place, remark: Remark) {
     let back = app.data.detour.take().map_or(app.screen, |detour| detour.1);
-    (app.data.detour, app.screen) = (Some((Subject::Source(link), back)), Screen::Data);
+    (app.data.detour, app.screen) = (Some((Scope::Source(link), back)), Screen::Data);
     follow(app);
     app.data.remark = Some((None, remark));
     find(app, Seek::Place(place));
@@ -175,7 +157,7 @@ pub fn follow_profile(app: &mut App) {
         }
         app.spawn(PROFILE, move |work| {
             // The profile of the rows held stays, and the plan says what is wrong.
-            if let Ok(profile) = Profile::read(&job, subject.scope(), column, &work.cancel) {
+            if let Ok(profile) = Profile::read(&job, subject, column, &work.cancel) {
                 work.send(move |app| app.data.profile = Some((column, Arc::new(profile))));
             }
         });
@@ -187,10 +169,10 @@ fn fetch(app: &mut App, seek: Option<Seek>, row: usize) {
     let Some((job, subject)) = app.data.loaded.clone() else { return };
     let jump = app.data.grid.row.at != row;
     app.spawn(SLOT, move |work| {
-        let scope = || subject.scope();
+        let scope = || subject.clone();
         let read = || -> Result<()> {
-            let mut links = (0..job.links.len())
-                .filter(|&link| !matches!(subject, Subject::Source(only) if only != link));
+            let mut links =
+                (0..job.links.len()).filter(|&link| !matches!(subject, Scope::Source(only) if only != link));
             links.try_for_each(|link| rereadable(&job, link))?;
             let found = seek.as_ref().map(|seek| seek.scan(&job, scope(), &work.cancel)).transpose()?;
             let target = std::cell::Cell::new(found.unwrap_or(jump.then_some((row, None))));
@@ -269,17 +251,12 @@ fn go_to(app: &mut App, row: usize) {
 }
 
 fn has_waves(app: &App) -> bool {
-    let waved = app
-        .job()
-        .links
-        .iter()
-        .any(|link| link.waves.is_some() || link.fetch.mode == crate::job::FetchMode::Burst);
-    waved && !matches!(subject(app), Some(Subject::Source(_)))
+    app.job().has_waves() && !matches!(subject(app), Some(Scope::Source(_)))
 }
 
 /// Steps can be added to what a link writes.
 fn context(app: &App) -> Context {
-    if matches!(subject(app), Some(Subject::Link(_))) { Context::Shaping } else { Context::Data }
+    if matches!(subject(app), Some(Scope::Link(_))) { Context::Shaping } else { Context::Data }
 }
 
 /// Makes a step of the cursor's column.
@@ -371,7 +348,7 @@ fn ask_for_row(app: &mut App) {
         let number: u64 =
             without_grouping(text).parse().map_err(|_| Error::invalid("give a whole number"))?;
         match subject(app) {
-            Some(Subject::Source(_)) => find(app, Seek::Place(Place::default().row(number))),
+            Some(Scope::Source(_)) => find(app, Seek::Place(Place::default().row(number))),
             _ => go_to(app, number.saturating_sub(1) as usize),
         }
         Ok(())

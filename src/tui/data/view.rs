@@ -3,7 +3,8 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::{SLOT, Sheet, Subject, has_waves, is_faulty, profile_view, subject};
+use super::{SLOT, Sheet, has_waves, is_faulty, profile_view, subject};
+use crate::engine::Scope;
 use crate::text::{counted, grouped};
 use crate::tui::app::{App, Remark, Tone, sentence};
 use crate::tui::keys::Action;
@@ -18,12 +19,12 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     let subject = subject(app);
     let title = match &subject {
         None => "Data".to_owned(),
-        Some(Subject::Source(link)) => format!("{} · as its source has it", job.link_name(*link)),
-        Some(Subject::Link(link)) => match job.links[*link].steps.len() as u64 {
+        Some(Scope::Source(link)) => format!("{} · as its source has it", job.link_name(*link)),
+        Some(Scope::Link(link) | Scope::Step { link, .. }) => match job.links[*link].steps.len() as u64 {
             0 => format!("{} · as it will be written", job.link_name(*link)),
             steps => format!("{} · after {}", job.link_name(*link), counted(steps, "step")),
         },
-        Some(Subject::Sheet { file, sheet }) => format!("{file} › {sheet}"),
+        Some(Scope::Sheet { file, sheet }) => format!("{file} › {sheet}"),
     };
     if (area.width >= ROOMY) != state.is_profile_flipped && subject.is_some() {
         let panel = area.cut_right(usize::from(area.width / 4).clamp(30, 44));
@@ -51,7 +52,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
         Some(Err(error)) => canvas.paragraph(&mut inner, &format!("✗ {}", sentence(error)), theme.error),
         Some(Ok(table)) => {
             let mut sheet = Sheet::plain(table, theme);
-            sheet.source_numbers = matches!(subject, Some(Subject::Source(_)));
+            sheet.source_numbers = matches!(subject, Some(Scope::Source(_)));
             sheet.marked = Some(state.grid.column.at);
             (sheet.waves, sheet.needle) = (has_waves(app), &state.needle);
             state.grid.draw(canvas, inner, &sheet, true);
@@ -70,14 +71,14 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
 }
 
 /// How many rows there are in all, once the plan knows.
-fn total(app: &App, subject: Option<&Subject>) -> Option<u64> {
+fn total(app: &App, subject: Option<&Scope>) -> Option<u64> {
     let plan = app.preview.plan().filter(|plan| plan.exact)?;
     match subject? {
-        Subject::Source(_) => None,
-        Subject::Link(link) => plan.links.get(*link).map(|totals| {
+        Scope::Source(_) | Scope::Step { .. } => None,
+        Scope::Link(link) => plan.links.get(*link).map(|totals| {
             totals.steps.last().map_or(totals.read - totals.rejected.min(totals.read), |step| step.rows_out)
         }),
-        Subject::Sheet { file, sheet } => {
+        Scope::Sheet { file, sheet } => {
             let sheets = &plan.files.iter().find(|known| known.path == *file)?.sheets;
             sheets.iter().find(|known| known.name == *sheet).map(|sheet| sheet.records)
         }

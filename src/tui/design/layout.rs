@@ -130,9 +130,6 @@ const NEW_WORKBOOKS: Applies = |facts| facts.writes_workbooks() && facts.job.out
 const DELIMITED: Applies =
     |facts| matches!(facts.job.output_format(), Ok(OutputFormat::Csv | OutputFormat::Tsv));
 const CHARTED: Applies = |facts| facts.link.report.as_ref().is_some_and(|report| report.chart.is_some());
-const ROLLS_OVER: Applies =
-    |facts| facts.job.links.iter().any(|link| link.waves.is_some() || link.fetch.mode == FetchMode::Burst);
-
 /// Each group of fields: its page, its heading, and its rows.
 #[rustfmt::skip]
 pub const GROUPS: &[(Page, &str, &[Row])] = &[
@@ -242,7 +239,7 @@ pub const GROUPS: &[(Page, &str, &[Row])] = &[
         ("output.format", "Format", |facts| facts.job.output.path == "-"),
         ("output.max_records", "Records per sheet", FILES),
         ("output.overflow", "A full sheet", SHEETS),
-        ("output.split", "New file", |facts| FILES(facts) && ROLLS_OVER(facts)),
+        ("output.split", "New file", |facts| FILES(facts) && facts.job.has_waves()),
         ("output.header", "Header row", FILES),
         ("output.if_exists", "If it exists", ALWAYS),
         ("output.index", "Index sheet", NEW_WORKBOOKS),
