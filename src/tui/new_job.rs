@@ -2,24 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use toml_edit::{ArrayOfTables, DocumentMut, Table, value};
-
 use super::disk::{numbered, unused};
 use super::draft::Draft;
 use super::source_kind::SourceKind;
 use crate::diagnostic::{Error, Result};
+use crate::job::{Document, Output};
 use crate::job::{Job, Link, Many};
 
 /// A job that has an output and no links yet.
 pub fn blank(file: &Path) -> String {
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    with_output(&format!("out/{name}.xlsx")).to_string()
+    let output = Output { path: format!("out/{name}.xlsx"), ..Output::default() };
+    Document::from_job(&Job { output, ..Job::default() }).to_string()
 }
 
 /// A job that writes each data file to a sheet of one workbook, or a lone workbook to CSV.
 pub fn from_data(folder: &Path, paths: &[PathBuf]) -> Result<Draft> {
     let mut job = Job::default();
-    let mut links = ArrayOfTables::new();
     for path in paths {
         let source = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
         super::secrets::refuse_secret(&source)?;
@@ -34,23 +33,16 @@ pub fn from_data(folder: &Path, paths: &[PathBuf]) -> Result<Draft> {
         }
         let source = crate::source::as_source(source.into());
         let (name, sheet) = names_for(&job, &source);
-        let mut link = Table::new();
-        link.extend(name.iter().map(|name| ("name", value(name))));
-        link["source"] = value(&*source);
-        link["sheet"] = value(&sheet);
-        links.push(link);
         job.links.push(Link { name, source: Many::One(source), sheet: Some(sheet), ..Link::default() });
     }
     let lone_workbook = job.links.len() == 1 && SourceKind::of(&job, 0) == SourceKind::Workbook;
     let (stem, extension) = (job_name(&job, folder), if lone_workbook { "csv" } else { "xlsx" });
     let output = unused(&folder.join("out"), &stem, extension);
-    let mut document =
-        with_output(&format!("out/{}", output.file_name().unwrap_or_default().to_string_lossy()));
+    job.output.path = format!("out/{}", output.file_name().unwrap_or_default().to_string_lossy());
     if lone_workbook {
-        links.iter_mut().for_each(|link| drop(link.remove("sheet")));
+        job.links[0].sheet = None;
     }
-    document["link"] = links.into();
-    Ok(Draft::fresh(unused(folder, &stem, "toml"), document.to_string(), false))
+    Ok(Draft::fresh(unused(folder, &stem, "toml"), Document::from_job(&job).to_string(), false))
 }
 
 /// A new job is named after its first file. A bare wildcard has no name of its own, and its folder's is often as
@@ -80,10 +72,4 @@ pub fn names_for(job: &Job, source: &str) -> (Option<String>, String) {
     };
     let name = numbered(&own).find(|name| !taken(name)).unwrap_or_default();
     (Some(name.clone()).filter(|name| *name != own), name)
-}
-
-fn with_output(path: &str) -> DocumentMut {
-    let mut document = DocumentMut::new();
-    document["output"] = Table::from_iter([("path", path)]).into();
-    document
 }
