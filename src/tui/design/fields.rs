@@ -55,6 +55,11 @@ impl Field {
         app.draft.get(&self.path).or(self.key.default.clone()).unwrap_or_default()
     }
 
+    /// A row under it with something to do.
+    pub fn button(&self, words: impl Into<String>, act: pickers::Act) -> Field {
+        Field { role: Role::Button(words.into(), act), label: String::new(), ..self.clone() }
+    }
+
     /// The path of another key of the same table.
     pub fn sibling(&self, name: &str) -> String {
         format!("{}.{name}", self.path.rsplit_once('.').unwrap_or_default().0)
@@ -123,14 +128,8 @@ pub fn current(app: &App) -> Vec<Field> {
         fields.last().filter(|_| hidden > 0 && app.design.in_form && section.page != Page::Waves)
     {
         let words = format!("+ {}", counted(hidden as u64, "more setting"));
-        let role = Role::Button(words, |app, _| app.design.show_all = true);
-        fields.push(Field {
-            role,
-            label: String::new(),
-            heading: Some(""),
-            path: String::new(),
-            ..last.clone()
-        });
+        let button = last.button(words, |app, _| app.design.show_all = true);
+        fields.push(Field { heading: Some(""), path: String::new(), ..button });
     }
     fields
 }
@@ -239,53 +238,41 @@ fn home_of_unlisted(key: &Key) -> Page {
 }
 
 /// Adds the rows that one key takes.
-fn rows(app: &App, field: Field, fields: &mut Vec<Field>) {
+pub fn rows(app: &App, field: Field, fields: &mut Vec<Field>) {
     let first_only = |index: usize| if index == 0 { field.label.clone() } else { String::new() };
+    let row = |index: usize, role: Role| Field { role, label: first_only(index), ..field.clone() };
     match &field.key.shape {
         Shape::Choice(choices) if field.key.path == "link.waves.mode" => {
-            let modes =
-                [""].into_iter().chain(choices.iter().map(|choice| choice.value.as_str())).enumerate();
-            fields.extend(modes.map(|(index, mode)| Field {
-                role: Role::Mode(mode),
-                label: first_only(index),
-                ..field.clone()
-            }));
+            let modes = [""].into_iter().chain(choices.iter().map(|choice| choice.value.as_str()));
+            fields.extend(modes.enumerate().map(|(index, mode)| row(index, Role::Mode(mode))));
         }
         Shape::Texts => {
             let adding = app.design.typing.as_ref().filter(|typing| typing.field.path == field.path);
             let least = adding
                 .map_or(1, |typing| if let Role::Item(index) = typing.field.role { index + 1 } else { 1 });
             let items = 0..app.draft.items(&field.path).len().max(least);
-            fields.extend(items.map(|index| Field {
-                role: Role::Item(index),
-                label: first_only(index),
-                ..field.clone()
-            }));
+            fields.extend(items.map(|index| row(index, Role::Item(index))));
         }
-        Shape::PerColumn(_) => report::per_column(app, &field, fields),
-        Shape::Links(_) if field.key.name == "highlight" => report::highlights(app, &field, fields, rows),
-        Shape::Named => {
+        Shape::Links(_) if field.key.name == "highlight" => report::highlights(app, &field, fields),
+        Shape::Named | Shape::PerColumn(_) => {
             let entry =
                 |name: String| Field { path: format!("{}.{name}", field.path), label: name, ..field.clone() };
             fields.extend(app.draft.items(&field.path).into_iter().map(entry));
             let (words, act): (&str, pickers::Act) = match field.key.path.as_str() {
                 "params" => ("+ add a param", named::add),
                 "link.cells" => ("+ pick a cell on the workbook's grid", super::workbook::single_cell),
+                "link.report.totals" => ("+ total a column", report::add_column),
+                "link.report.choices" => ("+ add a drop-down list", report::add_column),
                 _ => ("+ add one of your own", named::add),
             };
-            fields.push(Field {
-                role: Role::Button(words.into(), act),
-                label: String::new(),
-                ..field.clone()
-            });
+            fields.push(field.button(words, act));
             if field.key.path == "params" {
-                let role = Role::Button("+ add one that follows the date".into(), calculated::add);
-                fields.push(Field { role, label: String::new(), ..field.clone() });
+                fields.push(field.button("+ add one that follows the date", calculated::add));
             }
         }
         _ => fields.push(field.clone()),
     }
     for (words, act) in pickers::buttons(app, &field) {
-        fields.push(Field { role: Role::Button(words, act), label: String::new(), ..field.clone() });
+        fields.push(field.button(words, act));
     }
 }

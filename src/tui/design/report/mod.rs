@@ -91,20 +91,8 @@ fn total(app: &mut App, field: &Field) {
     app.open(pick.at(&now));
 }
 
-fn button(field: &Field, words: &str, act: Act) -> Field {
-    Field { role: Role::Button(words.to_owned(), act), label: String::new(), ..field.clone() }
-}
-
-/// The rows of `totals` or `choices`: one for each column, and a button that adds another.
-pub fn per_column(app: &App, field: &Field, fields: &mut Vec<Field>) {
-    for name in app.draft.items(&field.path) {
-        fields.push(Field { path: format!("{}.{name}", field.path), label: name, ..field.clone() });
-    }
-    let words = if field.key.name == "totals" { "+ total a column" } else { "+ add a drop-down list" };
-    fields.push(button(field, words, add_column));
-}
-
-fn add_column(app: &mut App, button: &Field) {
+/// Adds a column to `totals` or `choices`.
+pub fn add_column(app: &mut App, button: &Field) {
     let table = button.clone();
     app.open(Pick::or_typed("Which column?", columns(app, button), move |app, name| {
         let field = Field { path: format!("{}.{name}", table.path), label: name, role: Role::Value, ..table };
@@ -125,13 +113,8 @@ fn add_column(app: &mut App, button: &Field) {
     }));
 }
 
-/// The keys of each highlight, which `add_rows` makes the rows of, and a button that adds another.
-pub fn highlights(
-    app: &App,
-    list: &Field,
-    fields: &mut Vec<Field>,
-    add_rows: fn(&App, Field, &mut Vec<Field>),
-) {
+/// The keys of each highlight, and a button that adds another.
+pub fn highlights(app: &App, list: &Field, fields: &mut Vec<Field>) {
     let report = list.link.and_then(|link| app.job().links.get(link)?.report.as_ref());
     for (index, highlight) in report.iter().flat_map(|report| &report.highlight).enumerate() {
         let entry = format!("{}.{index}", list.path);
@@ -145,13 +128,13 @@ pub fn highlights(
                 _ => (format!("{} in", words::label(key)), false),
             };
             if applies || app.draft.get(&path).is_some() {
-                add_rows(app, Field { key, path, label, ..list.clone() }, fields);
+                super::fields::rows(app, Field { key, path, label, ..list.clone() }, fields);
             }
         }
         let whole = Field { path: entry, ..list.clone() };
-        fields.push(button(&whole, "› remove this highlight", |app, field| edit::remove(app, &field.path)));
+        fields.push(whole.button("› remove this highlight", |app, field| edit::remove(app, &field.path)));
     }
-    fields.push(button(list, "+ add a highlight", add_highlight));
+    fields.push(list.button("+ add a highlight", add_highlight));
 }
 
 fn add_highlight(app: &mut App, list: &Field) {
