@@ -24,7 +24,7 @@ pub use own::OwnOutputs;
 pub use publish::{
     Agreed, Begin, Destination, Impact, InboxLock, Load, Outputs, Receipt, Shard, Staged, Transaction,
 };
-pub use state::{private_folder, state_folder};
+pub use state::{create_private, private_folder, state_folder};
 
 use std::io::{self, ErrorKind};
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -24,7 +24,8 @@ pub fn private_folder(name: impl AsRef<Path>) -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub(super) fn create_private(folder: &Path) -> std::io::Result<()> {
+/// Creates a folder, and any above it, that only this user can read.
+pub fn create_private(folder: &Path) -> std::io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -41,7 +41,17 @@ pub struct Preview {
 impl Preview {
     /// The plan of the job as it stands, exact or not.
     pub fn plan(&self) -> Option<&Plan> {
-        self.outline.as_ref().filter(|_| !self.outdated).map(|outline| &outline.plan)
+        self.current().map(|outline| &outline.plan)
+    }
+
+    /// That plan, arranged for showing.
+    pub fn current(&self) -> Option<&Arc<Outline>> {
+        self.outline.as_ref().filter(|_| !self.outdated)
+    }
+
+    /// The same, once its counts are final.
+    pub fn exact(&self) -> Option<&Arc<Outline>> {
+        self.current().filter(|outline| outline.plan.exact)
     }
 
     /// A link's first rows, before `columns`; `None` until they have been read.

@@ -165,11 +165,7 @@ impl Folders {
             version: VERSION,
             jobs: [job.to_owned()].into_iter().chain(older).take(RECENT_KEPT).collect(),
         };
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        if let (Ok(()), Ok(bytes)) = (folder.recursive(true).create(&self.state), serde_json::to_vec(&recent))
-        {
+        if let (Ok(()), Ok(bytes)) = (store::create_private(&self.state), serde_json::to_vec(&recent)) {
             // The list is a convenience: a state folder that cannot be written must not get in the way.
             let _ = write_whole(&self.state.join(RECENT_FILE), &bytes);
         }

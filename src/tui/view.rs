@@ -77,13 +77,7 @@ fn header(app: &App, canvas: &mut Canvas, mut row: Rect) {
     }
     for (screen, name, action) in TABS {
         let key = app.settings.keymap.key(action);
-        let tab = match app.screen == screen {
-            true => Span::styled(format!("[{key} {name}]"), theme.accent.bold()),
-            false => Span::styled(format!(" {key} {name} "), theme.muted),
-        };
-        let place = row.cut_left(tab.width() + 1);
-        canvas.line(place, tab);
-        canvas.spot(place, Spot::Action(action));
+        canvas.tab(&mut row, &format!("{key} {name}"), app.screen == screen, Spot::Action(action));
     }
     if run::is_running(app) {
         canvas.right(&mut row, Span::styled(" · running", theme.accent));

@@ -89,14 +89,7 @@ fn links(app: &App, canvas: &mut Canvas, mut row: Rect) {
     let current = app.design.section.link;
     for link in current.saturating_sub(2)..app.job().links.len() {
         let name = app.job().link_name(link);
-        let name = fit(&name, 16);
-        let tab = match link == current {
-            true => Span::styled(format!("[{name}]"), canvas.theme.accent.bold()),
-            false => Span::styled(format!(" {name} "), canvas.theme.muted),
-        };
-        let place = row.cut_left(tab.width() + 1);
-        canvas.line(place, tab);
-        canvas.spot(place, Spot::Cell("link", link, 0));
+        canvas.tab(&mut row, &fit(&name, 16), link == current, Spot::Cell("link", link, 0));
     }
 }
 

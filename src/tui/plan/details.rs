@@ -20,7 +20,7 @@ pub fn of_selection(job: &Job, outline: &Outline, state: &State) -> (String, Vec
     let mode = state.mode(outline);
     if mode == Mode::Waves {
         let wave = waves(plan, state.row.at..state.row.at + 1).remove(0);
-        let lines = wave.places.iter().take(20).map(|&(file, sheet, records)| {
+        let lines = wave.iter().take(20).map(|&(file, sheet, records)| {
             let (file, sheet) = (&plan.files[file], &plan.files[file].sheets[sheet]);
             (sheet.link.clone(), format!("{} to {} of {}", counted(records, "row"), sheet.name, file.path))
         });
@@ -48,33 +48,26 @@ pub fn of_selection(job: &Job, outline: &Outline, state: &State) -> (String, Vec
         vec![("Opened".to_owned(), file.opened.clone()), ("Closed".to_owned(), file.closed.clone())];
     lines.extend(renamed);
     let on_a_sheet = node.is_some_and(|node| matches!(node.kind, NodeKind::Sheet(_)));
-    let described = if on_a_sheet {
-        &file.sheets[selected..=selected]
-    } else {
-        &file.sheets[..file.sheets.len().min(SHEETS)]
+    let described = match file.sheets.len() {
+        _ if on_a_sheet => &file.sheets[selected..=selected],
+        ..=SHEETS => &file.sheets,
+        _ => &[][..],
     };
-    lines.extend(described.iter().filter(|_| on_a_sheet || file.sheets.len() <= SHEETS).map(|sheet| {
-        let rows = match sheet.span {
+    for sheet in described {
+        let mut words = match sheet.span {
             Some((first, last)) if last - first + 1 == sheet.records => {
                 format!("{} rows {} to {}", sheet.link, grouped(first), grouped(last))
             }
             _ => format!("{} of {}", counted(sheet.records, "row"), sheet.link),
         };
-        let under = if sheet.existing > 0 {
-            format!(", under the {} there", grouped(sheet.existing))
-        } else {
-            String::new()
-        };
-        let waves = if mode == Mode::Tree && plan.waves > 1 {
-            format!(" ({})", shares(sheet))
-        } else {
-            String::new()
-        };
-        (
-            if outline.has_sheets { sheet.name.clone() } else { "Holds".into() },
-            format!("{rows}{under}{waves}"),
-        )
-    }));
+        if sheet.existing > 0 {
+            words += &format!(", under the {} there", grouped(sheet.existing));
+        }
+        if mode == Mode::Tree && plan.waves > 1 {
+            words += &format!(" ({})", shares(sheet));
+        }
+        lines.push((if outline.has_sheets { sheet.name.clone() } else { "Holds".into() }, words));
+    }
     lines
         .push(("File".to_owned(), format!("{}, about {}{fate}", file.path, file_size(file.estimated_bytes))));
     (format!("Why {}?", file_name(&file.path)), lines)

@@ -163,10 +163,7 @@ pub fn tree(canvas: &mut Canvas, mut area: Rect, outline: &Outline, state: Optio
 }
 
 /// Where one wave's rows go: each file, sheet and count.
-#[derive(Clone, Default)]
-pub struct Wave {
-    pub places: Vec<(usize, usize, u64)>,
-}
+type Wave = Vec<(usize, usize, u64)>;
 
 /// Some waves, counted from 0.
 pub fn waves(plan: &Plan, wanted: Range<usize>) -> Vec<Wave> {
@@ -180,7 +177,7 @@ pub fn waves(plan: &Plan, wanted: Range<usize>) -> Vec<Wave> {
         for (index, sheet) in touched {
             for (first, each, count) in stretches(sheet).take_while(|stretch| stretch.0 < high) {
                 (first.max(low)..(first + count).min(high))
-                    .for_each(|wave| waves[(wave - low) as usize].places.push((file, index, each)));
+                    .for_each(|wave| waves[(wave - low) as usize].push((file, index, each)));
             }
         }
     }
@@ -208,8 +205,7 @@ pub fn by_wave(canvas: &mut Canvas, mut area: Rect, outline: &Outline, state: &S
     for (row, wave) in window.clone().zip(waves(plan, window)) {
         let line = canvas.list_row(&mut area, Spot::Cell("plan", row, 0), row == state.row.at, true);
         let of = |link: &str| {
-            wave.places
-                .iter()
+            wave.iter()
                 .filter(|place| plan.files[place.0].sheets[place.1].link == link)
                 .map(|place| place.2)
                 .sum()
@@ -218,10 +214,10 @@ pub fn by_wave(canvas: &mut Canvas, mut area: Rect, outline: &Outline, state: &S
         let name = |place: Option<&(usize, usize, u64)>| {
             place.map_or("", |place| file_name(&plan.files[place.0].path))
         };
-        let files = match wave.places.chunk_by(|a, b| a.0 == b.0).count() {
-            0 | 1 => name(wave.places.first()).to_owned(),
-            2 => format!("{}, {}", name(wave.places.first()), name(wave.places.last())),
-            count => format!("{} and {} more", name(wave.places.first()), grouped(count as u64 - 1)),
+        let files = match wave.chunk_by(|a, b| a.0 == b.0).count() {
+            0 | 1 => name(wave.first()).to_owned(),
+            2 => format!("{}, {}", name(wave.first()), name(wave.last())),
+            count => format!("{} and {} more", name(wave.first()), grouped(count as u64 - 1)),
         };
         let (glyph, style) = theme.wave(row as u64 + 1);
         let figures = format!(" {:>numbers$}{counts}   ", grouped(row as u64 + 1));

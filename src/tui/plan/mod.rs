@@ -88,7 +88,6 @@ impl State {
             Mode::Columns => None,
             Mode::Waves => lists::waves(&outline.plan, self.row.at..self.row.at + 1)
                 .first()?
-                .places
                 .first()
                 .map(|place| (place.0, place.1)),
         }
@@ -139,7 +138,7 @@ pub fn follow(app: &mut App) {
 }
 
 fn offers(app: &App, action: Action) -> bool {
-    let outline = app.preview.outline.as_ref().filter(|_| app.preview.plan().is_some());
+    let outline = app.preview.current();
     match action {
         Action::Tree => outline.is_some_and(|outline| !outline.totals.is_empty() && !app.plan.by_wave),
         Action::Files => {

@@ -173,13 +173,7 @@ fn legend(canvas: &mut Canvas, area: Rect, outline: &Outline) {
 }
 
 pub fn status(app: &App) -> Remark {
-    let Some((outline, None)) = app
-        .preview
-        .outline
-        .as_deref()
-        .filter(|_| !app.preview.outdated)
-        .map(|outline| (outline, problems::all(app).next()))
-    else {
+    let Some(outline) = app.preview.current().filter(|_| problems::all(app).next().is_none()) else {
         return problems::status(app);
     };
     let plan = &outline.plan;

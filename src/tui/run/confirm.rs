@@ -33,15 +33,14 @@ pub fn confirm(app: &mut App, resume: bool) {
 
 /// Whether the plan is still being made of a run that could change files that are there.
 fn must_wait(app: &App) -> bool {
-    let is_known = app.preview.plan().is_some_and(|plan| plan.exact) || app.preview.withheld.is_some();
+    let is_known = app.preview.exact().is_some() || app.preview.withheld.is_some();
     !is_known && app.job().output.if_exists != IfExists::Fail
 }
 
 impl Confirm {
     fn question(&self, app: &App) -> Ask {
         let (job, resume) = (app.job(), self.resume);
-        let outline =
-            app.preview.outline.as_deref().filter(|_| app.preview.plan().is_some_and(|plan| plan.exact));
+        let outline = app.preview.exact();
         let path = job.expand(&job.output.path);
         let what = match outline {
             Some(outline) if outline.plan.has_nothing_new() => inputs::NOTHING_NEW.to_owned(),

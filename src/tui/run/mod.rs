@@ -84,7 +84,7 @@ pub fn cancel(app: &mut App) {
 
 /// Starts the run. It publishes nothing if it would replace or remove other files than were `agreed`.
 fn start(app: &mut App, resume: bool, agreed: Option<Agreed>) {
-    let planned = app.preview.outline.clone().filter(|_| app.preview.plan().is_some_and(|plan| plan.exact));
+    let planned = app.preview.exact().cloned();
     app.run = State { snapshot: Some(Snapshot::default()), planned, ..State::default() };
     app.screen = Screen::Run;
     // The run needs the cores more than an unfinished preview does.

@@ -75,6 +75,17 @@ impl<'a> Canvas<'a> {
         }
     }
 
+    /// Draws a tab at the left of `row`, and takes that much off it.
+    pub fn tab(&mut self, row: &mut Rect, name: &str, is_current: bool, spot: Spot) {
+        let tab = match is_current {
+            true => Span::styled(format!("[{name}]"), self.theme.accent.bold()),
+            false => Span::styled(format!(" {name} "), self.theme.muted),
+        };
+        let place = row.cut_left(tab.width() + 1);
+        self.line(place, tab);
+        self.spot(place, spot);
+    }
+
     /// Lays a style over what is drawn.
     pub fn tint(&mut self, area: Rect, style: Style) {
         self.buffer.set_style(area, style);
