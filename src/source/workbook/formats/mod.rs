@@ -166,6 +166,12 @@ pub struct Hyperlink {
 }
 
 impl Hyperlink {
+    /// The reverse of [`Hyperlink::address`].
+    fn to(address: &str) -> Hyperlink {
+        let (target, location) = address.split_once('#').unwrap_or((address, ""));
+        Hyperlink { target: target.to_owned(), location: location.to_owned(), ..Hyperlink::default() }
+    }
+
     /// `url`, `email`, `file` or `document`.
     pub fn kind(&self) -> &'static str {
         let is_scheme = |word: &str| {
@@ -207,6 +213,20 @@ pub struct Properties {
     pub custom: Vec<(String, Value)>,
 }
 
+/// The built-in properties, by the names of their elements in an Office package.
+const BUILT_IN: [(&str, Property); 10] = [
+    ("creator", Property::Authors),
+    ("description", Property::Comments),
+    ("created", Property::Created),
+    ("keywords", Property::Keywords),
+    ("revision", Property::Revision),
+    ("subject", Property::Subject),
+    ("title", Property::Title),
+    ("category", Property::Category),
+    ("Company", Property::Company),
+    ("Manager", Property::Manager),
+];
+
 impl Properties {
     /// Those that are set, each with the `take` that gives it.
     pub fn listed(&self) -> Vec<(Take, &Value)> {
@@ -246,6 +266,17 @@ impl Value {
     /// The value as a cell.
     pub fn cell(&self) -> Cell<'_> {
         Cell::new(self.kind, &self.text)
+    }
+
+    /// A custom property's value, by the name that any of the XML formats has for its type.
+    fn typed(kind: &str, text: &str) -> Self {
+        match kind {
+            "bool" | "boolean" => boolean(matches!(text.trim(), "true" | "1")).into(),
+            "filetime" | "date" | "dateTime" | "dateTime.tz" => Value::moment(text),
+            "i1" | "i2" | "i4" | "i8" | "int" | "ui1" | "ui2" | "ui4" | "ui8" | "uint" => Value::number(text),
+            "r4" | "r8" | "float" | "decimal" => Value::number(text),
+            _ => Value::text(text),
+        }
     }
 
     fn number(text: &str) -> Self {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Comment, Comments, Hyperlink, Properties, Sheet, Value, boolean};
+use super::BUILT_IN;
+use super::{Comment, Comments, Hyperlink, Properties, Sheet, Value};
 use crate::diagnostic::Result;
-use crate::job::Property;
 use crate::ooxml::{Element, Package, Relationship, damaged, unescape_excel};
 use crate::range::CellRef;
 
@@ -93,18 +93,6 @@ impl Office {
     }
 
     pub fn properties(&self) -> Result<Properties> {
-        const BUILT_IN: [(&str, Property); 10] = [
-            ("creator", Property::Authors),
-            ("description", Property::Comments),
-            ("created", Property::Created),
-            ("keywords", Property::Keywords),
-            ("revision", Property::Revision),
-            ("subject", Property::Subject),
-            ("title", Property::Title),
-            ("category", Property::Category),
-            ("Company", Property::Company),
-            ("Manager", Property::Manager),
-        ];
         let related = self.package.relationships("")?.into_iter();
         let related = related
             .filter(|found| found.kind.to_lowercase().ends_with("properties"))
@@ -121,9 +109,12 @@ impl Office {
         self.each(parts, &names, |element| {
             match BUILT_IN.iter().find(|(name, _)| *name == element.name()) {
                 Some(&(_, property)) => properties.set(property, &unescape_excel(&element.text())),
-                None => properties
-                    .custom
-                    .extend(element.children().next().map(|value| (element.string("name"), typed(value)))),
+                None => {
+                    let typed = |value: &Element| Value::typed(value.name(), &unescape_excel(&value.text()));
+                    properties
+                        .custom
+                        .extend(element.children().next().map(|it| (element.string("name"), typed(it))));
+                }
             }
         })?;
         Ok(properties)
@@ -143,17 +134,5 @@ impl Office {
             }
         }
         Ok(())
-    }
-}
-
-/// A custom property's value, whose element's name is its type.
-fn typed(value: &Element) -> Value {
-    let text = value.text();
-    match value.name() {
-        "bool" => boolean(matches!(text.trim(), "true" | "1")).into(),
-        "filetime" | "date" => Value::moment(&text),
-        "i1" | "i2" | "i4" | "i8" | "int" | "ui1" | "ui2" | "ui4" | "ui8" | "uint" | "r4" | "r8"
-        | "decimal" => Value::number(&text),
-        _ => Value::text(unescape_excel(&text)),
     }
 }

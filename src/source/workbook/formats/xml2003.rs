@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::BufRead;
 
+use super::BUILT_IN;
 use super::loaded::{Loaded, Room};
 use super::looks::{self, Look};
 use super::{
@@ -10,7 +11,6 @@ use super::{
     boolean, numbers, page,
 };
 use crate::diagnostic::Result;
-use crate::job::Property;
 use crate::ooxml::{Element, Xml, attributes, unescape_excel};
 use crate::range::{Area, Block, CellRef};
 use crate::table::number_format::Shown;
@@ -130,31 +130,17 @@ impl Loading {
     fn read_properties(&mut self, list: &Element) {
         let properties = &mut self.book.properties;
         for element in list.children() {
-            let text = element.text();
+            let (name, text) = (element.name(), element.text());
+            let in_a_package = if name == "Author" { "creator" } else { name };
             if list.name() == "CustomDocumentProperties" {
-                let value = match element.string("dt").as_str() {
-                    "float" | "int" => Value::number(&text),
-                    "boolean" => boolean(matches!(text.trim(), "1" | "true")).into(),
-                    "dateTime.tz" | "dateTime" => Value::moment(&text),
-                    _ => Value::text(text),
-                };
-                properties.custom.push((unescape_excel(element.name()).into_owned(), value));
-                continue;
+                properties
+                    .custom
+                    .push((unescape_excel(name).into_owned(), Value::typed(&element.string("dt"), &text)));
+            } else if let Some(&(_, property)) =
+                BUILT_IN.iter().find(|it| it.0.eq_ignore_ascii_case(in_a_package))
+            {
+                properties.set(property, &text);
             }
-            let property = match element.name() {
-                "Author" => Property::Authors,
-                "Description" => Property::Comments,
-                "Created" => Property::Created,
-                "Keywords" => Property::Keywords,
-                "Revision" => Property::Revision,
-                "Subject" => Property::Subject,
-                "Title" => Property::Title,
-                "Company" => Property::Company,
-                "Category" => Property::Category,
-                "Manager" => Property::Manager,
-                _ => continue,
-            };
-            properties.set(property, &text);
         }
     }
 
@@ -247,9 +233,7 @@ impl Loading {
         }
         if let Some(address) = address {
             self.room.take(address.len() + size_of::<Hyperlink>())?;
-            let (target, location) = address.split_once('#').unwrap_or((&address, ""));
-            let (target, location) = (target.to_owned(), location.to_owned());
-            sheet.extras.links.push(Hyperlink { area: at.into(), target, location, label: String::new() });
+            sheet.extras.links.push(Hyperlink { area: at.into(), ..Hyperlink::to(&address) });
         }
         if let Some(comment) = cell.child("Comment") {
             let text = comment.child("Data").map(Element::text).unwrap_or_default();

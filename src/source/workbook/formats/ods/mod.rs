@@ -9,7 +9,7 @@ mod text;
 use std::collections::HashMap;
 
 use super::loaded::Room;
-use super::{Book, Cells, Comments, Extras, Name, Properties, Sheet, Styles, Table, Value, boolean};
+use super::{Book, Cells, Comments, Extras, Name, Properties, Sheet, Styles, Table, Value};
 use crate::diagnostic::{Error, Result};
 use crate::job::Property;
 use crate::ooxml::{Element, Package, Xml};
@@ -160,7 +160,7 @@ impl Book for Ods {
                 ("editing-cycles", _) => properties.set(Property::Revision, &text),
                 ("subject", _) => properties.set(Property::Subject, &text),
                 ("title", _) => properties.set(Property::Title, &text),
-                ("keyword", _) => keywords.push(text),
+                ("keyword", _) => keywords.push(text.clone()),
                 // The format has no place of its own for these three.
                 ("user-defined", "Company") => properties.set(Property::Company, &text),
                 ("user-defined", "Manager") => properties.set(Property::Manager, &text),
@@ -170,7 +170,7 @@ impl Book for Ods {
                 _ => {}
             }
             if element.name() == "user-defined" {
-                properties.custom.push((name, typed(element)));
+                properties.custom.push((name, Value::typed(&element.string("value-type"), &text)));
             }
         }
         properties.set(Property::Keywords, &keywords.join(", "));
@@ -183,15 +183,5 @@ impl Book for Ods {
 
     fn shown(&self, sheet: usize, at: CellRef) -> Option<&str> {
         self.worksheets[sheet].shown.get(&at).map(String::as_str)
-    }
-}
-
-fn typed(property: &Element) -> Value {
-    let text = property.text();
-    match property.string("value-type").as_str() {
-        "float" => Value::number(&text),
-        "date" => Value::moment(&text),
-        "boolean" => boolean(text.trim() == "true").into(),
-        _ => Value::text(text),
     }
 }

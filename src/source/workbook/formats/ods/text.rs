@@ -23,16 +23,7 @@ pub fn sections(header: &Element) -> [String; 3] {
 pub fn link(element: &Element) -> Option<Hyperlink> {
     element.children().find_map(|child| match child.name() {
         "p" | "span" => link(child),
-        "a" => {
-            let address = child.string("href");
-            let (target, location) = address.split_once('#').unwrap_or((&address, ""));
-            Some(Hyperlink {
-                target: target.to_owned(),
-                location: location.to_owned(),
-                label: child.text(),
-                ..Hyperlink::default()
-            })
-        }
+        "a" => Some(Hyperlink { label: child.text(), ..Hyperlink::to(&child.string("href")) }),
         _ => None,
     })
 }
