@@ -62,8 +62,7 @@ impl Xlsb {
         scope.sheets = office.sheet_names();
         let names =
             labels.iter().enumerate().map(|(index, tokens)| scope.defined_name(index, tokens)).collect();
-        let looks = if with_looks { read_looks(&office)? } else { Vec::new() };
-        let styles = Arc::new(read_styles(&office, from_1904)?.with_looks(looks));
+        let styles = Arc::new(read_styles(&office, from_1904, with_looks)?);
         let records = office.part("sharedStrings").map(|part| Records::open(&package, part)).transpose()?;
         let runs = records
             .into_iter()
@@ -142,30 +141,16 @@ fn add_reference(id: u32, fields: &mut Fields, office: &Office, scope: &mut Scop
     Ok(())
 }
 
-fn read_styles(office: &Office, from_1904: bool) -> Result<Styles> {
-    let (mut formats, mut codes, mut of_cells) = (Vec::new(), HashMap::new(), false);
+fn read_styles(office: &Office, from_1904: bool, with_looks: bool) -> Result<Styles> {
+    let theme = if with_looks { looks::theme_colours(office)? } else { Vec::new() };
+    let (mut formats, mut codes) = (Vec::new(), HashMap::new());
+    let (mut fills, mut found, mut of_cells) = (Vec::new(), Vec::new(), false);
     Records::each(&office.package, office.part("styles"), |id, fields| {
         match id {
             // BrtFmt
             44 => drop(codes.insert(fields.u16()?, fields.wide_string()?)),
-            // BrtBeginCellXFs, BrtEndCellXFs
-            617 | 618 => of_cells = id == 617,
-            // BrtXF
-            47 if of_cells => formats.push(fields.skip(2)?.u16()?),
-            _ => {}
-        }
-        Ok(())
-    })?;
-    Ok(Styles::new(&formats, codes, from_1904))
-}
-
-fn read_looks(office: &Office) -> Result<Vec<Look>> {
-    let theme = looks::theme_colours(office)?;
-    let (mut fills, mut found, mut of_cells) = (Vec::new(), Vec::new(), false);
-    Records::each(&office.package, office.part("styles"), |id, fields| {
-        match id {
             // BrtFill
-            45 => {
+            45 if with_looks => {
                 let has_pattern = fields.u32()? != 0;
                 let [kind, index, low, high, red, green, blue, _] = fields.array()?;
                 let colour = match kind >> 1 {
@@ -181,14 +166,17 @@ fn read_looks(office: &Office) -> Result<Vec<Look>> {
             617 | 618 => of_cells = id == 617,
             // BrtXF
             47 if of_cells => {
-                let fill = fills.get(usize::from(fields.skip(6)?.u16()?)).copied().flatten();
-                found.push(Look { fill, indent: fields.skip(3)?.u8()? });
+                formats.push(fields.skip(2)?.u16()?);
+                if with_looks {
+                    let fill = fills.get(usize::from(fields.skip(2)?.u16()?)).copied().flatten();
+                    found.push(Look { fill, indent: fields.skip(3)?.u8()? });
+                }
             }
             _ => {}
         }
         Ok(())
     })?;
-    Ok(found)
+    Ok(Styles::new(&formats, codes, from_1904).with_looks(found))
 }
 
 fn next_run(records: &mut Records) -> Result<Option<Run>> {
