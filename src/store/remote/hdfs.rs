@@ -112,13 +112,14 @@ impl Hdfs {
 
     fn create(&self, path: &str, overwrite: bool) -> io::Result<Writing> {
         let options = WriteOptions { overwrite, ..WriteOptions::default() };
-        Ok(Writing(wait(self.client()?.create(&rooted(path), options))?))
+        let file = wait(self.client()?.create(&rooted(path), options))?;
+        Ok(Writing { file, store: self.clone(), path: path.to_owned() })
     }
 
     fn write(&self, path: &str, content: &[u8], overwrite: bool) -> io::Result<()> {
-        let mut file = self.create(path, overwrite)?;
-        file.write_all(content)?;
-        wait(file.0.close())
+        let mut writing = self.create(path, overwrite)?;
+        writing.write_all(content)?;
+        wait(writing.file.close())
     }
 
     fn delete(&self, path: &str, recursive: bool) -> io::Result<()> {
@@ -183,11 +184,7 @@ impl Store for Hdfs {
             // Only a member of the group may set it.
             let _ = wait(client.set_owner(&rooted(path), None, Some(&old.group)));
         }
-        Ok(Box::new(Staging {
-            file: BufWriter::with_capacity(1 << 18, file),
-            store: self.clone(),
-            path: path.to_owned(),
-        }))
+        Ok(Box::new(BufWriter::with_capacity(1 << 18, file)))
     }
 
     fn release(&self, staged: &str, target: &str, replace: bool) -> io::Result<()> {
@@ -236,11 +233,15 @@ impl Store for Hdfs {
 }
 
 /// Its bytes go down the pipeline of data nodes while more are being written.
-struct Writing(FileWriter);
+struct Writing {
+    file: FileWriter,
+    store: Hdfs,
+    path: String,
+}
 
 impl Write for Writing {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        wait(self.0.write_bytes(Bytes::copy_from_slice(&bytes[..bytes.len().min(CHUNK)])))
+        wait(self.file.write_bytes(Bytes::copy_from_slice(&bytes[..bytes.len().min(CHUNK)])))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -248,27 +249,12 @@ impl Write for Writing {
     }
 }
 
-struct Staging {
-    file: BufWriter<Writing>,
-    store: Hdfs,
-    path: String,
-}
-
-impl Write for Staging {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
-}
-
-impl Upload for Staging {
+impl Upload for BufWriter<Writing> {
     fn finish(mut self: Box<Self>, _: &Written, note: Option<&str>) -> io::Result<()> {
         self.flush()?;
-        wait(self.file.get_mut().0.close())?;
-        note.map_or(Ok(()), |line| self.store.put(&note_path(&self.path, line), line.as_bytes()))
+        let Writing { file, store, path } = self.get_mut();
+        wait(file.close())?;
+        note.map_or(Ok(()), |line| store.put(&note_path(path, line), line.as_bytes()))
     }
 }
 
