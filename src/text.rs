@@ -29,6 +29,22 @@ pub fn quoted(value: &str) -> String {
     }
 }
 
+/// The length of the quoted text that `text` starts with, in which a doubled quote stands for one; `None` if
+/// it has no end.
+pub fn quoted_length(text: &str, has_escapes: bool) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let quote = bytes[0];
+    let mut at = 1;
+    loop {
+        match *bytes.get(at)? {
+            b'\\' if has_escapes => at += 2,
+            byte if byte != quote => at += 1,
+            _ if bytes.get(at + 1) == Some(&quote) => at += 2,
+            _ => return Some(at + 1),
+        }
+    }
+}
+
 /// `65536` as `65,536`.
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

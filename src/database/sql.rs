@@ -1,5 +1,7 @@
 //! As much of SQL's grammar as it takes to find a query's `:name` params and its quoted names.
 
+use crate::text::quoted_length;
+
 /// The ways in which databases differ in where strings, names and comments end.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -83,21 +85,6 @@ fn token_length(sql: &str, syntax: Syntax) -> Option<usize> {
         },
         _ if sql.starts_with(is_word) => sql.find(|c| !is_word(c) && c != '$'),
         _ => sql.chars().next().map(char::len_utf8),
-    }
-}
-
-/// The length of a string or a name, in which a doubled quote stands for one.
-fn quoted_length(sql: &str, has_escapes: bool) -> Option<usize> {
-    let bytes = sql.as_bytes();
-    let quote = bytes[0];
-    let mut at = 1;
-    loop {
-        match *bytes.get(at)? {
-            b'\\' if has_escapes => at += 2,
-            byte if byte != quote => at += 1,
-            _ if bytes.get(at + 1) == Some(&quote) => at += 2,
-            _ => return Some(at + 1),
-        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 
 use crate::range::{Area, CellRef};
 use crate::table::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
+use crate::text::quoted_length;
 
 /// What a formula is said to mention when it may read any sheet.
 pub const ANY_SHEET: &str = "!";
@@ -158,19 +159,6 @@ fn word_at(text: &str) -> &str {
     &text[..text.find(|c| !is_inside(c)).unwrap_or(text.len())]
 }
 
-/// The length of the quoted text that `text` starts with, in which a doubled quote is one.
-fn quoted_length(text: &[u8]) -> usize {
-    let mut at = 1;
-    while at < text.len() {
-        match text[at] == text[0] {
-            true if text.get(at + 1) == Some(&text[0]) => at += 2,
-            true => return at + 1,
-            false => at += 1,
-        }
-    }
-    text.len()
-}
-
 /// The length of the brackets that `text` starts with, in which an apostrophe escapes.
 fn bracketed_length(text: &str) -> usize {
     let (mut characters, mut depth) = (text.char_indices(), 0);
@@ -189,8 +177,11 @@ fn bracketed_length(text: &str) -> usize {
 /// The length of `Data`, `'Q1 data'`, `Jan:Dec` or `[1]Data` at the start of `text`, if `!` follows.
 fn sheet_length(text: &str) -> Option<usize> {
     let mut length = if text.starts_with('[') { bracketed_length(text) } else { 0 };
-    length +=
-        if text.starts_with('\'') { quoted_length(text.as_bytes()) } else { word_at(&text[length..]).len() };
+    length += if text.starts_with('\'') {
+        quoted_length(text, false).unwrap_or(text.len())
+    } else {
+        word_at(&text[length..]).len()
+    };
     if let Some(second) =
         text[length..].strip_prefix(':').filter(|_| CellRef::parse(&text[..length]).is_none())
     {
@@ -235,7 +226,7 @@ pub fn tokens(formula: &str) -> Vec<Token<'_>> {
             tokens.push(Token::Table(word, &rest[word.len()..length]));
             length
         } else if word.is_empty() {
-            if rest.starts_with(['"', '\'']) { quoted_length(rest.as_bytes()) } else { 1 }
+            if rest.starts_with(['"', '\'']) { quoted_length(rest, false).unwrap_or(rest.len()) } else { 1 }
         } else {
             if rest[word.len()..].starts_with('(') {
                 tokens.push(Token::Function(word));

@@ -6,7 +6,7 @@ use super::ask::Change;
 use super::{rows, typing};
 use crate::formula::{column_reference, literal};
 use crate::table::{Cell, Column, Kind, Number};
-use crate::text::{grouped, quoted};
+use crate::text::{grouped, quoted, quoted_length};
 use crate::tui::app::App;
 use crate::tui::data::{Profile, Table};
 use crate::tui::design::pickers;
@@ -111,9 +111,7 @@ fn literal_length(text: &str) -> Option<usize> {
         let word = text.split([',', ')']).next()?;
         return (word.parse::<f64>().is_ok() || ["TRUE", "FALSE"].contains(&word)).then_some(word.len());
     }
-    // The closing quote is an even one that no quote follows.
-    let mut even_quotes = text.match_indices('"').skip(1).step_by(2);
-    even_quotes.find(|(at, _)| !text[at + 1..].starts_with('"')).map(|(at, _)| at + 1)
+    quoted_length(text, false)
 }
 
 /// A value, in quotes if that is the only way to see its spaces.
