@@ -44,9 +44,14 @@ impl From<BytesStart<'_>> for Element {
 
 /// A tag's attributes, by their names without prefixes.
 pub fn attributes<'a>(tag: &'a BytesStart) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
+    spelt_attributes(tag).map(|found| (found.key.local_name().into_inner(), normalized(found)))
+}
+
+/// A tag's attributes as they are spelt.
+fn spelt_attributes<'a>(tag: &'a BytesStart) -> impl Iterator<Item = Attribute<'a>> {
     let mut attributes = tag.attributes();
     attributes.with_checks(false);
-    attributes.map_while(Result::ok).map(|found| (found.key.local_name().into_inner(), normalized(found)))
+    attributes.map_while(Result::ok)
 }
 
 fn normalized(attribute: Attribute<'_>) -> Cow<'_, str> {
@@ -70,13 +75,6 @@ impl Element {
         name.find(':').map_or("", |at| &name[..=at])
     }
 
-    /// Its attributes as they are spelt.
-    fn spelt_attributes(&self) -> impl Iterator<Item = Attribute<'_>> {
-        let mut attributes = self.tag.attributes();
-        attributes.with_checks(false);
-        attributes.map_while(Result::ok)
-    }
-
     /// Its start tag.
     pub fn tag(&self) -> &BytesStart<'static> {
         &self.tag
@@ -90,7 +88,7 @@ impl Element {
     /// The first attribute with this name, whatever its prefix unless `name` has one.
     pub fn attribute(&self, name: &str) -> Option<Cow<'_, str>> {
         let is_it = |found: &Attribute| found.key.0 == name || found.key.local_name().into_inner() == name;
-        self.spelt_attributes().find(is_it).map(normalized)
+        spelt_attributes(&self.tag).find(is_it).map(normalized)
     }
 
     /// An attribute's value, or the empty string.
@@ -152,7 +150,10 @@ impl Element {
 
     /// The name of the attribute that points at a relationship, usually `r:id`.
     pub fn pointer(&self) -> Option<String> {
-        self.spelt_attributes().map(|found| found.key.0).find(|key| key.ends_with(":id")).map(str::to_owned)
+        spelt_attributes(&self.tag)
+            .map(|found| found.key.0)
+            .find(|key| key.ends_with(":id"))
+            .map(str::to_owned)
     }
 
     /// The relationship that it points at.
@@ -166,7 +167,7 @@ impl Element {
         let length = tag.len();
         let mut push =
             |key: &str, value: &str| tag.extend([" ", key, "=\"", &value.replace('"', "&quot;"), "\""]);
-        for old in self.spelt_attributes() {
+        for old in spelt_attributes(&self.tag) {
             if old.key.0 != name {
                 push(old.key.0, &old.value);
             } else if let Some(value) = value.take() {
@@ -180,7 +181,7 @@ impl Element {
     }
 
     fn exact_attribute(&self, name: &str) -> Option<Cow<'_, str>> {
-        self.spelt_attributes().find(|found| found.key.0 == name).map(normalized)
+        spelt_attributes(&self.tag).find(|found| found.key.0 == name).map(normalized)
     }
 
     pub fn set(&mut self, name: &str, value: impl ToString) {

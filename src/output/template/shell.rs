@@ -54,6 +54,7 @@ pub struct UserWorkbook {
     found: Mutex<Found>,
 }
 
+#[derive(Default)]
 struct Found {
     /// By link, and sheet in lower case.
     blocks: HashMap<(usize, String), Arc<Block>>,
@@ -82,12 +83,7 @@ impl UserWorkbook {
                 Err(error) => Err(error.in_link(link)),
             };
             let own_sheets = (0..job.links.len()).map(own).collect::<Result<_>>()?;
-            let found = Mutex::new(Found {
-                blocks: HashMap::new(),
-                targets: HashMap::new(),
-                models: HashMap::new(),
-                formats: Formats::read(&book)?,
-            });
+            let found = Mutex::new(Found { formats: Formats::read(&book)?, ..Found::default() });
             let mut shell = UserWorkbook {
                 job: Arc::clone(job),
                 tables: Arc::clone(tables),
@@ -420,13 +416,9 @@ impl Shell for UserWorkbook {
         let Filling { mut fills, stale, appends, .. } =
             self.filling(&mut sheets.iter().map(counts).collect::<Vec<_>>())?;
         let file = || Place::file(&self.book.file.entry.label);
-        let mut warnings =
-            data_model::check(&self.book, &fills, &stale, appends).map_err(|error| error.at(file()))?;
-        warnings.extend(
-            uncalculated::outlook(&self.book, &fills, &stale, appends)
-                .map_err(|error| error.at(file()))?
-                .warning,
-        );
+        let at_file = |error: Error| error.at(file());
+        let mut warnings = data_model::check(&self.book, &fills, &stale, appends).map_err(at_file)?;
+        warnings.extend(uncalculated::outlook(&self.book, &fills, &stale, appends).map_err(at_file)?.warning);
         let mut warnings: Vec<Warning> = warnings.into_iter().map(|warning| warning.at(file())).collect();
         warnings.extend(self.pivot_warnings(&stale));
         warnings.extend(self.unfilled(sheets).map(|sibling| sibling.warning().at(file())));

@@ -1,6 +1,6 @@
 //! A block: the place on a sheet where one link's rows go.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -24,7 +24,6 @@ use crate::table::{Column, EXCEL_ROWS};
 use crate::text::listed;
 
 /// Where a link's rows go.
-#[derive(Clone)]
 pub struct Block {
     /// Its sheet's name.
     pub sheet: String,
@@ -36,8 +35,6 @@ pub struct Block {
     pub header: Option<String>,
     /// Whether the link's columns were matched to a header that is there.
     pub is_matched: bool,
-    /// Whether the sheet has values of its own in it, or formulas in the link's columns.
-    pub has_own_columns: bool,
     pub appends: bool,
     /// How many rows are there up to the last record, and with the blank lines after it.
     pub records: u32,
@@ -49,8 +46,6 @@ pub struct Block {
     pub has_replaced_records: bool,
     /// How many rows are written even without records, for their formats and formulas.
     pub least_written: u32,
-    /// How many rows show all its formulas: the first ones, which may have their own, and one more.
-    pub distinct_rows: u32,
     /// Whether lines that get no record stay, as on a form.
     pub keeps_lines: bool,
     /// Whether the rows that go and get no record keep their formats.
@@ -62,17 +57,14 @@ pub struct Block {
     /// As [`Dependents::last_is_followed`].
     pub last_is_followed: HashSet<u32>,
     pub encoder: Arc<BlockEncoder>,
-    /// The formulas that are carried down, pinned, each with the cell that it was written for.
-    pub formulas: Vec<(String, CellRef)>,
-    patterns: HashMap<u32, Pattern>,
+    /// What its new rows take from the old ones. The columns and the warnings have been taken out.
+    pub model: BlockColumns,
     /// The columns of the cells that are merged in each row.
     pub merges: Vec<RangeInclusive<u32>>,
     /// For each column, what the link writes in it, and the width that it gets on a blank place.
     pub sources: Vec<Column>,
     pub widths: Vec<f64>,
-    /// As [`BlockColumns::codes`] and [`BlockColumns::adds_styles`], and the [`Formats::mark`] that covers those styles.
-    pub codes: Vec<String>,
-    pub adds_styles: Vec<bool>,
+    /// The [`Formats::mark`] that covers the styles that it adds.
     pub styles_mark: usize,
     pub warnings: Vec<Warning>,
 }
@@ -109,7 +101,7 @@ impl Block {
         };
         let Present { old, around, merges, solid, tables } = present;
         let is_blank = sheet.is_none() || layout.needs_header;
-        let model = BlockColumns::new(&layout, &old, frame, table, is_blank, formats)?;
+        let mut model = BlockColumns::new(&layout, &old, frame, table, is_blank, formats)?;
         let (first, columns) = (layout.first.row, layout.span());
         let fitted =
             if is_blank { widths::fitted(table, wanted.has_header) } else { vec![0.0; layout.columns.len()] };
@@ -136,9 +128,9 @@ impl Block {
         }
 
         let dependents = dependents(book, name, &layout, &old, &around, &model, appends)?;
-        let mut warnings = model.warnings;
+        let mut warnings = std::mem::take(&mut model.warnings);
         if !appends {
-            warnings.extend(model.exceptions.into_iter().chain(dropped_rows(book, &old)?));
+            warnings.extend(model.exceptions.drain(..).chain(dropped_rows(book, &old)?));
         }
         warnings.extend(fixed_references(&dependents, appends.then_some(first + old.records)));
         Ok(Block {
@@ -146,7 +138,7 @@ impl Block {
             table: layout.table.cloned(),
             header: header(&layout, table, formats)?,
             encoder: Arc::new(BlockEncoder {
-                columns: model.columns,
+                columns: std::mem::take(&mut model.columns),
                 codes: model.codes.len(),
                 top: first,
                 first: first + kept,
@@ -156,16 +148,11 @@ impl Block {
             }),
             sources: layout.columns.iter().map(|column| source(column).unwrap_or_default()).collect(),
             warnings: warnings.into_iter().map(|warning| warning.at(book.place(name))).collect(),
-            distinct_rows: model.leading + 1,
-            formulas: model.formulas,
-            patterns: model.patterns,
-            codes: model.codes,
-            adds_styles: model.adds_styles,
+            model,
             styles_mark: formats.mark(),
             widths: fitted,
             has_replaced_records: !appends && old.records > 0,
             is_matched: !layout.is_by_position,
-            has_own_columns: model.has_own_columns,
             records: if old.records == 0 && !keeps_lines { lines } else { old.records },
             least_written,
             is_ruled: keeps_lines || !has_footer && old.lines > old.filled,
@@ -228,7 +215,7 @@ impl Block {
 
     /// The formula of one of its old cells, with a `$` on just those row numbers that stay from row to row.
     pub fn pinned(&self, text: &str, at: CellRef) -> String {
-        match self.patterns.get(&at.column).filter(|pattern| pattern.matches(text, at.row)) {
+        match self.model.patterns.get(&at.column).filter(|pattern| pattern.matches(text, at.row)) {
             Some(pattern) => pattern.pinned(text),
             None => Pattern::of_one(text, at, self.old_area()).pinned(text),
         }

@@ -37,9 +37,10 @@ impl Fill {
         self.copy.as_ref().unwrap_or(&self.block.sheet)
     }
 
-    /// How many rows are there afterwards at least. A model that is kept has to show all its formulas.
+    /// How many rows are there afterwards at least. A model that is kept has to show all its formulas: those of
+    /// the first rows, which may have their own, and one more.
     fn least_rows(&self) -> u32 {
-        if self.keeps_model { self.block.distinct_rows } else { self.records }
+        if self.keeps_model { self.block.model.leading + 1 } else { self.records }
     }
 
     /// The rows that are written: the records, then blank ones that carry formats and formulas on.
@@ -118,13 +119,13 @@ impl Fill {
     /// The number formats that its values got in place of their cells' own.
     pub fn codes_used(&self) -> impl Iterator<Item = &str> {
         let flags = self.widest.iter().skip(self.block.sources.len());
-        self.block.codes.iter().zip(flags).filter(|(_, flag)| **flag > 0).map(|(code, _)| code.as_str())
+        self.block.model.codes.iter().zip(flags).filter(|(_, flag)| **flag > 0).map(|(code, _)| code.as_str())
     }
 
     /// How many of the added styles the file needs for this.
     pub fn styles_needed(&self) -> usize {
         let is_used =
-            self.block.adds_styles.iter().zip(&self.widest).any(|(&adds, &widest)| adds && widest > 0);
+            self.block.model.adds_styles.iter().zip(&self.widest).any(|(&adds, &widest)| adds && widest > 0);
         if is_used || self.block.header.is_some() { self.block.styles_mark } else { 0 }
     }
 }

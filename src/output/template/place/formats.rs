@@ -29,6 +29,7 @@ pub enum Shows {
     Other,
 }
 
+#[derive(Default)]
 pub struct Formats {
     /// The style sheet as it was, and with every addition.
     own: Element,
@@ -59,8 +60,7 @@ impl Formats {
                 append(&mut own, list, item);
             }
         }
-        let (additions, known, reserved) = Default::default();
-        Ok(Formats { all: own.clone(), own, additions, known, reserved })
+        Ok(Formats { all: own.clone(), own, ..Formats::default() })
     }
 
     /// How many formats the workbook has itself.

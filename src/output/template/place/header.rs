@@ -219,14 +219,7 @@ impl<'a> Wanted<'a> {
         while texts.contains_key(&(right + 1)) {
             right += 1;
         }
-        let columns = self.paired(left..=right, texts, matches)?;
-        Ok(HeaderMatch {
-            first: CellRef::new(row + 1, left),
-            columns,
-            table: None,
-            needs_header: false,
-            is_by_position: false,
-        })
+        self.paired(row + 1, left..=right, texts, matches)
     }
 
     fn in_table(&self, table: &'a TablePart) -> Result<HeaderMatch<'a>> {
@@ -237,21 +230,17 @@ impl<'a> Wanted<'a> {
             let typed = columns().filter(|(_, column)| column.child("calculatedColumnFormula").is_none());
             matches.iter_mut().zip(typed).for_each(|(place, (at, _))| *place = Some(at));
         }
-        Ok(HeaderMatch {
-            first: CellRef::new(table.data_rows().0, table.area.first.column),
-            columns: self.paired(table.area.columns(), &texts, &matches)?,
-            table: Some(table),
-            needs_header: false,
-            is_by_position: false,
-        })
+        let paired = self.paired(table.data_rows().0, table.area.columns(), &texts, &matches)?;
+        Ok(HeaderMatch { table: Some(table), ..paired })
     }
 
     fn paired(
         &self,
+        first_row: u32,
         span: RangeInclusive<u32>,
         texts: &Texts,
         matches: &[Option<u32>],
-    ) -> Result<Vec<(String, Option<usize>)>> {
+    ) -> Result<HeaderMatch<'a>> {
         let mut columns: Vec<_> =
             span.clone().map(|at| (texts.get(&at).cloned().unwrap_or_default(), None)).collect();
         for (index, (column, place)) in self.columns.iter().zip(matches).enumerate() {
@@ -269,7 +258,8 @@ impl<'a> Wanted<'a> {
             };
             columns[(place - span.start()) as usize].1 = Some(index);
         }
-        Ok(columns)
+        let first = CellRef::new(first_row, *span.start());
+        Ok(HeaderMatch { first, columns, table: None, needs_header: false, is_by_position: false })
     }
 }
 

@@ -20,18 +20,11 @@ pub struct Sibling {
 impl Sibling {
     /// What to say of a copy in which the sheet gets no rows.
     pub fn warning(&self) -> Warning {
-        let sheet = &self.sheet;
-        if self.is_emptied {
-            Warning::new(
-                Code::TemplateEmptied,
-                format!("{sheet} has the link's columns, and is emptied where it gets no rows"),
-            )
-        } else {
-            Warning::new(
-                Code::TemplateKept,
-                format!("{sheet} has the link's columns, and keeps its own rows where it gets none"),
-            )
-        }
+        let (code, fate) = match self.is_emptied {
+            true => (Code::TemplateEmptied, "is emptied where it gets no rows"),
+            false => (Code::TemplateKept, "keeps its own rows where it gets none"),
+        };
+        Warning::new(code, format!("{} has the link's columns, and {fate}", self.sheet))
     }
 }
 
@@ -52,7 +45,7 @@ pub fn find(
     };
     let sibling = |link: usize, sheet: &str| {
         let block = block(link, sheet).ok().filter(|block| block.is_matched && block.has_replaced_records)?;
-        let is_emptied = !block.has_own_columns && !book.pivots.is_shown_on(sheet);
+        let is_emptied = !block.model.has_own_columns && !book.pivots.is_shown_on(sheet);
         Some(Sibling { link, sheet: sheet.to_owned(), is_emptied })
     };
     let names = book.worksheets().map(|sheet| sheet.name.as_str()).filter(|name| !is_placed(name));

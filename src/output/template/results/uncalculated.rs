@@ -32,8 +32,9 @@ pub fn outlook(book: &Workbook, fills: &[Fill], stale: &Stale, appends: bool) ->
         let why = format!("formulas have no results in a workbook of more than {} cells", grouped(MAX_CELLS));
         Ok(Outlook { cells: None, warning: left_to_excel(why).filter(|_| has_formulas) })
     };
-    let mut has_formulas =
-        fills.iter().any(|fill| !fill.block.formulas.is_empty() || !fill.block.around.formulas.is_empty());
+    let mut has_formulas = fills
+        .iter()
+        .any(|fill| !fill.block.model.formulas.is_empty() || !fill.block.around.formulas.is_empty());
     // A long sheet is not read once more just to count its cells.
     if fills.iter().map(|fill| size(fill, fill.block.kept)).sum::<u64>() > MAX_CELLS {
         let is_filled = |name: &str| fills.iter().any(|fill| fill.block.sheet == name);
@@ -51,7 +52,7 @@ pub fn outlook(book: &Workbook, fills: &[Fill], stale: &Stale, appends: bool) ->
     };
     for fill in fills {
         cells += size(fill, fill.records);
-        for (text, _) in &fill.block.formulas {
+        for (text, _) in &fill.block.model.formulas {
             count(text, fill.records.into());
         }
     }

@@ -59,7 +59,7 @@ struct FilledCopy<'a> {
 pub fn filled(book: &Workbook, filling: Filling) -> Result<Edits<'_>> {
     let Filling { mut fills, cells, stale, models, left_out, appends } = filling;
     let resizer = fill::arrange(&mut fills);
-    let has_formulas = fills.iter().any(|fill| !fill.block.formulas.is_empty());
+    let has_formulas = fills.iter().any(|fill| !fill.block.model.formulas.is_empty());
     let gone = (!appends).then(|| pivots::gone(book, &stale, &fills)).transpose()?;
     // Copies follow the last sheet that their link fills.
     let mut last_sheets: HashMap<usize, usize> = HashMap::new();

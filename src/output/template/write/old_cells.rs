@@ -20,7 +20,7 @@ pub fn new_rows(fill: &mut Fill, resizer: &Resizer) -> Vec<RowStream> {
     let (block, written) = (&fill.block, fill.written());
     let sense = Sense::Carried(block.start());
     let changes = |(text, _): &(String, CellRef)| resizer.text(text, &block.sheet, sense) != *text;
-    let is_rewritten = fill.offset != 0 || block.formulas.iter().any(changes);
+    let is_rewritten = fill.offset != 0 || block.model.formulas.iter().any(changes);
     let mut streams = vec![RowStream::of_pieces(written.start, std::mem::take(&mut fill.pieces))];
     streams.extend(block.header.iter().map(|xml| RowStream::of_xml(block.first - 1, xml.clone())));
     let mut blank = Rows::default();
@@ -51,8 +51,9 @@ pub struct OldCells<'a> {
 impl<'a> OldCells<'a> {
     pub fn new(sheet: SheetFills<'a>, stale: &'a Stale, results: Vec<Area>) -> Self {
         let mut cells = OldCells { sheet, stale, settled: Vec::new(), results, has_formulas: false };
-        let is_settled =
-            |fill: &Fill| fill.block.formulas.iter().all(|(text, at)| cells.looks_back(text, *at, fill));
+        let is_settled = |fill: &Fill| {
+            fill.block.model.formulas.iter().all(|(text, at)| cells.looks_back(text, *at, fill))
+        };
         cells.settled = sheet.fills.iter().map(is_settled).collect();
         cells
     }
