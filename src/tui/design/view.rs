@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use super::layout::Page;
 use super::{columns, explain, fields, flow, outline, report, steps};
 use crate::diagnostic::Error;
+use crate::job::Invalid;
 use crate::tui::app::{App, sentence};
 use crate::tui::keys::Action;
 use crate::tui::widgets::grid::Grid;
@@ -19,7 +20,7 @@ const REPORT_FORM: u16 = 58;
 
 pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     if let Some(invalid) = app.draft.broken() {
-        return broken(app, canvas, area, &invalid.render(false));
+        return broken(app, canvas, area, invalid);
     }
     let roomy = area.width >= ROOMY.0 && area.height >= ROOMY.1;
     if app.design.section.page == Page::Steps {
@@ -85,12 +86,15 @@ fn problem_elsewhere(app: &App) -> Option<&Error> {
     (!is_here && !app.design.is_typing() && !app.job().links.is_empty()).then_some(error)
 }
 
-fn broken(app: &App, canvas: &mut Canvas, area: Rect, report: &str) {
+fn broken(app: &App, canvas: &mut Canvas, area: Rect, invalid: &Invalid) {
     let mut inner = canvas.panel(area, &format!("{} cannot be read", app.draft.file_name()), true);
     let advice = format!("Press {} to mend it in your editor.", app.settings.keymap.key(Action::Editor));
     canvas.text(inner.cut_top(2), &advice, canvas.theme.strong);
-    for line in report.lines() {
-        match line.starts_with("error") || line.trim_start().starts_with("= help") {
+    // The report's first line is its message, and its last is its hint if it has one.
+    let report = invalid.render(false);
+    let hint = invalid.problems[0].error.hint.as_ref().map(|_| report.lines().count() - 1);
+    for (index, line) in report.lines().enumerate() {
+        match index == 0 || Some(index) == hint {
             true => canvas.paragraph(&mut inner, line, canvas.theme.error),
             false => canvas.line(inner.cut_top(1), line),
         }

@@ -40,7 +40,7 @@ pub fn is_missing<T>(result: &object_store::Result<T>) -> bool {
 impl Answer {
     pub fn of(error: &(dyn StdError + 'static)) -> Answer {
         let text = error.to_string();
-        // The client keeps the type that holds the status to itself.
+        // The client keeps the type of its error private, so only its words give the status or a redirect.
         let status = text.split_once("status code: ").and_then(|(_, rest)| rest.get(..3)?.parse().ok());
         let status = status.or(text.contains("redirect without LOCATION").then_some(301));
         let mut answer = Answer::parse(status, &text);
