@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
-use crate::text::quoted_length;
 use crate::range::{Area, CellRef};
 use crate::table::{EXCEL_COLUMNS, EXCEL_ROWS, column_letters};
 use crate::text::quoted_length;

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::excel::{self, Excess};
+use super::excel::{self, ExceededLimit};
 use crate::diagnostic::{Error, Result};
 use crate::formula::{Accumulator, Failure, Formula, Scope, Scratch, Summary};
 use crate::table::{Cell, Column, Row, Rows};
@@ -106,8 +106,9 @@ impl CellFormulas {
         for (index, Column { name, .. }) in self.results.iter().enumerate() {
             let key = format!("cells.{name}");
             match self.summary.cell(index, &plain, &sums, &mut Scratch::default()) {
-                Ok(cell) if excel::excess(&cell) == Some(Excess::Length) => {
-                    let message = format!("the text of the cell {name} {}", Excess::Length.describe().1);
+                Ok(cell) if excel::excess(&cell) == Some(ExceededLimit::Length) => {
+                    let message =
+                        format!("the text of the cell {name} {}", ExceededLimit::Length.describe().1);
                     return Err(Error::failed(message).key(key));
                 }
                 Ok(cell) => values.push_cell(cell),

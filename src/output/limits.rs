@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::Epoch;
-use super::excel::{self, Excess};
+use super::excel::{self, ExceededLimit};
 use super::parquet::Profile;
 use super::text;
 use crate::diagnostic::{Code, Error, Result};
@@ -60,7 +60,7 @@ impl Step for ExcelLimits {
                 }
                 let (code, consequence) = excess.describe();
                 let message = || format!("{} {consequence}", quoted(cell.text));
-                if excess == Excess::Length {
+                if excess == ExceededLimit::Length {
                     notes.reject(*place, Problem::in_cell(&column.name, cell, message()));
                     *place = place.marker_only();
                 } else {

@@ -11,7 +11,7 @@ use crate::typing::Spelling;
 
 /// Some rows from one origin: about a quarter of a megabyte of them, or none.
 #[derive(Clone, Debug, Default)]
-pub struct Batch {
+pub struct SourceBatch {
     /// The rows, each with one cell for each of the source's columns.
     pub rows: Rows,
     /// For each row, its number where it came from, from 1: a sheet's row or a file's line.
@@ -28,7 +28,7 @@ pub struct Batch {
     pub consumed: u64,
 }
 
-impl Batch {
+impl SourceBatch {
     /// Appends the stored form of all but its origin, which many batches share.
     pub fn write_to(&self, out: &mut Vec<u8>) {
         self.rows.write_numbered(self.numbers.iter().copied(), out);
@@ -36,11 +36,11 @@ impl Batch {
         serde_json::to_writer(out, &notes).expect("notes have only text keys");
     }
 
-    /// The reverse of [`Batch::write_to`]; `None` if the bytes are damaged.
-    pub fn read_from(mut bytes: &[u8], origin: Arc<Origin>) -> Option<Batch> {
+    /// The reverse of [`SourceBatch::write_to`]; `None` if the bytes are damaged.
+    pub fn read_from(mut bytes: &[u8], origin: Arc<Origin>) -> Option<SourceBatch> {
         let (rows, numbers) = Rows::read_numbered(&mut bytes)?;
         let (faults, remarks, warnings, consumed) = serde_json::from_slice(bytes).ok()?;
-        Some(Batch { rows, numbers, origin, faults, remarks, warnings, consumed })
+        Some(SourceBatch { rows, numbers, origin, faults, remarks, warnings, consumed })
     }
 
     /// Changes its origin. `last` is the previous batch's, so that one origin stays one `Arc`.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Batch, Concern, Fault, Origin, Remark};
+use super::{Concern, Fault, Origin, Remark, SourceBatch};
 use crate::table::{Kind, Rows};
 use crate::typing::push_float;
 
@@ -14,14 +14,17 @@ pub const BATCH_WEIGHT: usize = 256 << 10;
 pub type Spelt = Option<Kind>;
 
 pub struct Building {
-    pub batch: Batch,
+    pub batch: SourceBatch,
     scratch: String,
 }
 
 impl Building {
     pub fn new(origin: &Arc<Origin>) -> Self {
-        let batch =
-            Batch { rows: Rows::with_capacity(BATCH_WEIGHT), origin: Arc::clone(origin), ..Batch::default() };
+        let batch = SourceBatch {
+            rows: Rows::with_capacity(BATCH_WEIGHT),
+            origin: Arc::clone(origin),
+            ..SourceBatch::default()
+        };
         Building { batch, scratch: String::new() }
     }
 

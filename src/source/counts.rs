@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Batch, Request, Source};
+use super::{Request, Source, SourceBatch};
 use crate::diagnostic::Result;
 use crate::table::Column;
 
@@ -60,7 +60,7 @@ impl Source for Counted {
         self.source.size()
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         let batch = self.source.next()?;
         let mut counts = locked(&self.counts);
         match &batch {

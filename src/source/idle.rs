@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use super::joined::{Joined, can_reject, rejection};
-use super::{Batch, Request, Source};
+use super::{Request, Source, SourceBatch};
 use crate::diagnostic::{Error, Result};
 use crate::job::OnError;
 use crate::store::{Entry, Found};
@@ -50,7 +50,7 @@ fn is_empty(mut source: Joined) -> bool {
 }
 
 /// Gives no rows, and a fault for each file that is rejected.
-pub(super) struct Idle(VecDeque<Batch>);
+pub(super) struct Idle(VecDeque<SourceBatch>);
 
 impl Idle {
     pub fn open(request: &Request) -> Result<Idle> {
@@ -73,7 +73,7 @@ impl Source for Idle {
         None
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         Ok(self.0.pop_front())
     }
 }

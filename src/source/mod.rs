@@ -21,7 +21,8 @@ mod stored_text;
 pub mod workbook;
 
 pub use crate::typing::Spelling;
-pub use batch::{Batch, Concern, Fault, FileFacts, Origin, Remark};
+pub(crate) use SourceBatch as Batch;
+pub use batch::{Concern, Fault, FileFacts, Origin, Remark, SourceBatch};
 pub use database::{DatabaseTable, as_source, tables};
 pub use finder::Role;
 pub use held::Held;
@@ -44,11 +45,11 @@ pub trait Source: Send {
     /// Its columns, which are settled before the first batch.
     fn columns(&self) -> &[Column];
 
-    /// The sum of every [`Batch::consumed`], if that is known ahead: usually its size in bytes.
+    /// The sum of every [`SourceBatch::consumed`], if that is known ahead: usually its size in bytes.
     fn size(&self) -> Option<u64>;
 
     /// The next batch, or `None` at the end.
-    fn next(&mut self) -> Result<Option<Batch>>;
+    fn next(&mut self) -> Result<Option<SourceBatch>>;
 
     /// What was detected, as job keys and their values: `("delimiter", ";")`.
     fn detected(&self) -> Vec<(String, String)> {

@@ -7,7 +7,7 @@ use super::delimited::Delimited;
 use super::idle::Idle;
 use super::input::Input;
 use super::joined::{Joined, has_folder_columns};
-use super::{Batch, Origin, Request, Source, Spelling, database, workbook};
+use super::{Origin, Request, Source, SourceBatch, Spelling, database, workbook};
 use crate::diagnostic::{Error, Result};
 use crate::job::{SourceFormat, SourceKind};
 use crate::route::naming::{own_outputs, own_starts};
@@ -69,7 +69,7 @@ impl Source for Settled {
         self.source.size()
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         let Some(mut batch) = self.source.next()? else { return Ok(None) };
         batch.revise_origin(&mut self.origin, |origin| {
             self.spelling.habits().for_each(|habit| origin.spelling.adopt(habit))

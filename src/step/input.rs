@@ -17,7 +17,7 @@ pub struct SourceRows {
     /// The last batch's origin, and its index.
     origin: Option<(Arc<Origin>, usize)>,
     /// The batch at hand, and its next row.
-    current: Option<(source::Batch, usize)>,
+    current: Option<(source::SourceBatch, usize)>,
     /// The records that the limit still allows.
     left: Option<u64>,
     burst: Option<(FetchUnit, u64)>,
@@ -64,7 +64,7 @@ impl SourceRows {
     }
 
     /// Reads the next batch, and notes what it says of its whole origin.
-    fn read(&mut self, notes: &mut Notes) -> Result<Option<source::Batch>> {
+    fn read(&mut self, notes: &mut Notes) -> Result<Option<source::SourceBatch>> {
         let Some(mut batch) = self.source.next()? else { return Ok(None) };
         notes.consumed = batch.consumed;
         notes.warnings = std::mem::take(&mut batch.warnings);
@@ -81,7 +81,7 @@ impl SourceRows {
     /// The places of some of a batch's rows. What is wrong with them goes into `notes`.
     fn places(
         &mut self,
-        batch: &source::Batch,
+        batch: &source::SourceBatch,
         rows: Range<usize>,
         notes: &mut Notes,
     ) -> Result<Vec<RowPlace>> {

@@ -55,26 +55,26 @@ pub struct Written {
 impl Written {
     /// Reads `content` to its end.
     pub fn of(content: impl Read) -> io::Result<Written> {
-        let mut tally = Tally::default();
-        io::copy(&mut BufReader::with_capacity(1 << 17, content), &mut tally)?;
-        Ok(tally.written())
+        let mut hashing = HashingWriter::default();
+        io::copy(&mut BufReader::with_capacity(1 << 17, content), &mut hashing)?;
+        Ok(hashing.written())
     }
 }
 
 /// Counts and hashes what is written to it.
 #[derive(Default)]
-pub struct Tally {
+pub struct HashingWriter {
     bytes: u64,
     hash: Xxh3Default,
 }
 
-impl Tally {
+impl HashingWriter {
     pub fn written(&self) -> Written {
         Written { bytes: self.bytes, hash: format!("{:032x}", self.hash.digest128()) }
     }
 }
 
-impl Write for Tally {
+impl Write for HashingWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.bytes += bytes.len() as u64;
         self.hash.update(bytes);

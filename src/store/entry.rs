@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, Write};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::backend::{Sort, Stat, Tally, Written};
+use super::backend::{HashingWriter, Sort, Stat, Written};
 use super::location::Location;
 use crate::diagnostic::{Error, Result};
 
@@ -93,8 +93,8 @@ impl Entry {
     pub fn open(&self) -> Result<Box<dyn Read + Send>> {
         let in_use = self.start_reading()?;
         let bytes = self.location.attempt("read", |store, path| store.read(path))?;
-        let tally = (self.usage.content.get().is_none() && !self.is_stream()).then(Tally::default);
-        Ok(Box::new(Reader { bytes, tally, left: self.size, in_use }))
+        let hashing = (self.usage.content.get().is_none() && !self.is_stream()).then(HashingWriter::default);
+        Ok(Box::new(Reader { bytes, hashing, left: self.size, in_use }))
     }
 
     /// Opens it as a local file, to seek in. A remote one is downloaded first.
@@ -189,7 +189,7 @@ impl Drop for InUse {
 struct Reader {
     bytes: Box<dyn Read + Send>,
     /// `None` if no hash is wanted.
-    tally: Option<Tally>,
+    hashing: Option<HashingWriter>,
     /// The bytes that are still to come.
     left: u64,
     in_use: InUse,
@@ -198,12 +198,12 @@ struct Reader {
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.bytes.read(buffer)?;
-        if let Some(tally) = &mut self.tally {
-            tally.write_all(&buffer[..count])?;
+        if let Some(hashing) = &mut self.hashing {
+            hashing.write_all(&buffer[..count])?;
             self.left = self.left.saturating_sub(count as u64);
             if self.left == 0 {
-                let _ = self.in_use.0.content.set(tally.written());
-                self.tally = None;
+                let _ = self.in_use.0.content.set(hashing.written());
+                self.hashing = None;
             }
         }
         Ok(count)

@@ -39,7 +39,7 @@ impl Tone {
 }
 
 /// A line for the status bar.
-pub type Remark = (Tone, String);
+pub type Notice = (Tone, String);
 
 /// The designer's state.
 #[derive(Default)]
@@ -60,7 +60,7 @@ pub struct App {
     /// The open dialogs; the last is on top and has the keys.
     pub dialogs: Vec<Box<dyn Dialog>>,
     /// Shown in the status bar until the next key.
-    pub notice: Option<Remark>,
+    pub notice: Option<Notice>,
     /// Close as soon as nothing is being written.
     pub quitting: bool,
     pub effects: Vec<Effect>,

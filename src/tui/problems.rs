@@ -2,7 +2,7 @@
 
 use ratatui::text::Line;
 
-use super::app::{App, Remark, Tone, sentence};
+use super::app::{App, Notice, Tone, sentence};
 use super::dialogs::{Ask, Pick, Reader};
 use super::keys::Action;
 use super::screen::Screen;
@@ -28,7 +28,7 @@ pub fn field_of(error: &Error) -> Option<String> {
 }
 
 /// The state of the job in a line.
-pub fn status(app: &App) -> Remark {
+pub fn status(app: &App) -> Notice {
     let key = |action| app.settings.keymap.key(action);
     if app.job().links.is_empty() && app.draft.broken().is_none() {
         return (Tone::Plain, "add a link to begin".into());
@@ -111,7 +111,7 @@ pub fn list(app: &mut App) {
     app.open(pick.in_full());
 }
 
-fn show_row(app: &mut App, link: Option<usize>, place: &Place, remark: Remark) {
+fn show_row(app: &mut App, link: Option<usize>, place: &Place, remark: Notice) {
     match link.filter(|&link| place.row.is_some() && link < app.job().links.len()) {
         Some(link) => data::show_place(app, link, place.clone(), remark),
         None => app.open(Reader::text(place.to_string(), &remark.1)),

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::app::{App, Remark};
+use super::app::{App, Notice};
 use super::keys::{Action, Context};
 use super::update::Input;
 use super::widgets::Canvas;
@@ -30,7 +30,7 @@ pub struct Parts {
     pub update: fn(&mut App, &Input) -> bool,
     pub draw: fn(&App, &mut Canvas, Rect),
     /// What the status bar says.
-    pub status: fn(&App) -> Remark,
+    pub status: fn(&App) -> Notice,
 }
 
 /// The screens of an open job, with their names and the actions that go to them.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::app::{App, Remark, Tone};
+use super::app::{App, Notice, Tone};
 use super::dialogs::{Ask, Browse, Wanted};
 use super::keys::{Action, Context};
 use super::screen::Parts;
@@ -97,7 +97,7 @@ fn choose(app: &mut App) {
 }
 
 /// A sample's description, which its row may be too short for.
-fn status(app: &App) -> Remark {
+fn status(app: &App) -> Notice {
     let sample = entries(app)
         .into_iter()
         .nth(app.start.cursor.at)

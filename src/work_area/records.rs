@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::pages::{PageReader, PageWriter, array, damaged};
 use super::stamp::Stamp;
 
-use crate::source::{Batch, Origin};
+use crate::source::{Origin, SourceBatch};
 use crate::table::Column;
 
 /// What a work area was made from, and what its source said before the first batch.
@@ -50,7 +50,7 @@ impl<W: Write> Writer<W> {
         writer.record().map(|()| writer)
     }
 
-    pub fn batch(&mut self, batch: &Batch) -> io::Result<()> {
+    pub fn batch(&mut self, batch: &SourceBatch) -> io::Result<()> {
         let before = self.origin.replace(Arc::clone(&batch.origin));
         let origin = Some(&batch.origin).filter(|&origin| before.as_ref() != Some(origin));
         serde_json::to_writer(&mut self.scratch, &origin)?;
@@ -93,7 +93,7 @@ impl<R: Read> Reader<R> {
         Ok(io::copy(&mut self.pages.by_ref().take(bytes), &mut io::sink())? == bytes)
     }
 
-    pub fn batch(&mut self) -> io::Result<Option<Batch>> {
+    pub fn batch(&mut self) -> io::Result<Option<SourceBatch>> {
         if !self.ended {
             record(&mut self.pages, &mut self.scratch)?;
             self.ended = self.scratch.is_empty();
@@ -105,7 +105,9 @@ impl<R: Read> Reader<R> {
         if let Some(origin) = json(&self.scratch[..line])? {
             self.origin = origin;
         }
-        Batch::read_from(&self.scratch[line + 1..], Arc::clone(&self.origin)).map(Some).ok_or_else(damaged)
+        SourceBatch::read_from(&self.scratch[line + 1..], Arc::clone(&self.origin))
+            .map(Some)
+            .ok_or_else(damaged)
     }
 }
 

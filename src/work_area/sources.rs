@@ -5,7 +5,7 @@ use std::io;
 use super::records::{Head, Reader, Writer};
 use super::shelf::{Draft, Shelf, Stored};
 use crate::diagnostic::{Code, Error, Result, Warning};
-use crate::source::{Batch, Request, Source};
+use crate::source::{Request, Source, SourceBatch};
 use crate::table::Column;
 
 /// Passes a source's batches on, and saves them once it has seen them all.
@@ -33,7 +33,7 @@ impl Saving {
         self.warning = Some(Warning::new(Code::WorkArea, format!("the work area was not saved: {reason}")));
     }
 
-    fn save(&mut self, batch: Option<&Batch>) -> io::Result<()> {
+    fn save(&mut self, batch: Option<&SourceBatch>) -> io::Result<()> {
         if let Some((writer, batch)) = self.writer.as_mut().zip(batch) {
             writer.batch(batch)?;
         }
@@ -57,7 +57,7 @@ impl Source for Saving {
         self.source.detected()
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         let mut batch = self.source.next().inspect_err(|_| self.writer = None)?;
         if let Some(batch) = &batch {
             self.wanted = self.wanted.map(|wanted| wanted.saturating_sub(batch.rows.len() as u64));
@@ -95,7 +95,7 @@ impl Source for Replay {
         self.reader.head.detected.clone()
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         self.reader.batch().map_err(|error| {
             self.shelf.clear();
             Error::io("read", "the saved work area", &error)

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::batches::{Batches, Recording};
 use super::queue::Queue;
 use super::routed::{Mark, Opened, Report, RoutedBatch};
-use super::supply::{Batches, Recording};
 use super::tally::WaveTally;
 use super::{LinkStats, Purpose};
 use crate::diagnostic::Result;

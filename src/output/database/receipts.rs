@@ -12,16 +12,16 @@ use crate::table::{Cell, Kind, Rows};
 
 /// One of our own tables.
 pub struct OwnTable {
-    layout: &'static Layout,
+    layout: &'static TableDefinition,
     dialect: &'static Dialect,
     /// Its name as SQL spells it, once it is there.
     sql_name: Option<String>,
 }
 
 /// Its name, its columns and its primary key. A column without a type is text.
-pub struct Layout(&'static str, &'static [(&'static str, &'static str)], &'static [&'static str]);
+pub struct TableDefinition(&'static str, &'static [(&'static str, &'static str)], &'static [&'static str]);
 
-pub static LOADS: Layout = Layout(
+pub static LOADS: TableDefinition = TableDefinition(
     "sheetwave_loads",
     &[
         ("job", ""),
@@ -35,7 +35,7 @@ pub static LOADS: Layout = Layout(
     &["job", "arrival"],
 );
 
-pub static PROGRESS: Layout = Layout(
+pub static PROGRESS: TableDefinition = TableDefinition(
     "sheetwave_progress",
     &[("job", ""), ("first_hash", ""), ("hash", ""), ("commits", ""), ("state", "")],
     &["job", "first_hash"],
@@ -45,13 +45,13 @@ impl OwnTable {
     pub fn find(
         driver: &mut dyn Driver,
         dialect: &'static Dialect,
-        layout: &'static Layout,
+        layout: &'static TableDefinition,
     ) -> Result<OwnTable> {
         Ok(OwnTable { layout, dialect, sql_name: find_table(driver, layout.0)?.map(|table| table.name) })
     }
 
     fn columns(&self) -> Vec<crate::database::TableColumn> {
-        let Layout(_, columns, keys) = self.layout;
+        let TableDefinition(_, columns, keys) = self.layout;
         let column = |&(name, sql_type): &(&str, &str)| match sql_type {
             "" => self
                 .dialect
@@ -63,7 +63,7 @@ impl OwnTable {
 
     /// Makes it unless it is there, which it may be since another job's load has ended.
     pub fn create(&mut self, driver: &mut dyn Driver) -> Result<()> {
-        let Layout(name, _, keys) = self.layout;
+        let TableDefinition(name, _, keys) = self.layout;
         if self.sql_name.is_none() {
             driver.lock(name)?;
             *self = OwnTable::find(driver, self.dialect, self.layout)?;

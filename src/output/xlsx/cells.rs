@@ -1,6 +1,6 @@
 //! One cell's XML.
 
-use crate::output::excel::{self, Excess};
+use crate::output::excel::{self, ExceededLimit};
 use crate::table::temporal::{self, DAY, EXCEL_UNIX_EPOCH};
 use crate::table::{Cell, Kind, starts_excel_escape};
 
@@ -39,7 +39,7 @@ impl Short {
 #[inline(always)]
 pub fn is_number(cell: &Cell) -> bool {
     let is_other = matches!(cell.kind, Kind::Empty | Kind::Text | Kind::Boolean | Kind::Error | Kind::Json);
-    !is_other && !excel::excess(cell).is_some_and(Excess::needs_text)
+    !is_other && !excel::excess(cell).is_some_and(ExceededLimit::needs_text)
 }
 
 /// Ends a `<c …` with a value for which [`is_number`] holds. `shift` is the days by which the

@@ -11,7 +11,7 @@ use super::totals::{Accumulator, Figures};
 use super::widths;
 use crate::diagnostic::{Error, Result};
 use crate::job::Total;
-use crate::output::excel::{self, Excess};
+use crate::output::excel::{self, ExceededLimit};
 use crate::output::{Encoded, Encoder};
 use crate::range::CellRef;
 use crate::table::{Cell, Column, FormulaPiece, Kind, Row, Rows, SheetLayout, column_letters, name_key};
@@ -192,8 +192,11 @@ pub fn styled_header(columns: &[Column], at: CellRef, styles: &[u32]) -> Result<
     for ((index, column), style) in (at.column..).zip(columns).zip(styles) {
         let name = Cell::new(Kind::Text, &column.name);
         if excel::excess(&name).is_some() {
-            let error =
-                Error::failed(format!("the name {} {}", quoted(name.text), Excess::Length.describe().1));
+            let error = Error::failed(format!(
+                "the name {} {}",
+                quoted(name.text),
+                ExceededLimit::Length.describe().1
+            ));
             return Err(error.key("columns").hint("rename that column with `columns`"));
         }
         xml.extend(format!("<c r=\"{}\" s=\"{style}\"", CellRef::new(at.row, index)).bytes());

@@ -1,13 +1,13 @@
 //! A database as a source: the rows of a query.
 
-mod feed;
+mod query;
 
 use super::{Request, Source};
 pub use crate::database::DatabaseTable;
 use crate::database::{Access, Address, Query};
 use crate::diagnostic::{Error, Result};
 use crate::job::DatabaseKind;
-use feed::Feed;
+use query::QuerySource;
 
 /// The rows in each batch of a glance at a SQLite file, whose query may be slow to give more.
 const GLANCE_ROWS: u64 = 100;
@@ -30,7 +30,7 @@ pub fn open(request: &Request) -> Result<Box<dyn Source>> {
         DatabaseKind::Postgres => None,
         _ => link.fetch.burst().or(request.glance.then_some(GLANCE_ROWS)),
     };
-    Ok(Box::new(Feed::open(address, query, batch_rows, &request.cancel)?))
+    Ok(Box::new(QuerySource::open(address, query, batch_rows, &request.cancel)?))
 }
 
 /// The tables and views in the link's database, by name.

@@ -22,7 +22,7 @@ use crate::text::quoted;
 const HEAD_LINES: u64 = 200;
 const HEAD_BYTES: usize = 4 << 20;
 
-pub struct Layout {
+pub struct TextLayout {
     pub lines: Lines,
     pub frame: Arc<Frame>,
     pub usual: Usual,
@@ -37,7 +37,7 @@ pub struct Layout {
     pub warnings: Vec<Warning>,
 }
 
-impl Layout {
+impl TextLayout {
     /// Looks at the start of `text`, and gives it back as a window. `area` is the link's range, and
     /// `burst` limits how many records it waits for.
     pub fn find(
@@ -46,7 +46,7 @@ impl Layout {
         format: SourceFormat,
         area: Option<Area>,
         burst: Option<u64>,
-    ) -> Result<(Layout, Window)> {
+    ) -> Result<(TextLayout, Window)> {
         let skipped =
             link.skip_rows.unwrap_or(0).saturating_add(area.map_or(0, |area| area.first.row.into()));
         text.skip_to(skipped.saturating_add(1))?;
@@ -84,7 +84,7 @@ impl Layout {
         window.waits = burst.is_none();
         let frame = Arc::new(finder::find(&mut window, &told).map_err(|error| error.at(file.clone()))?);
 
-        let mut layout = Layout {
+        let mut layout = TextLayout {
             fields: *frame.columns.start() as usize..(*frame.columns.end() as usize).saturating_add(1),
             warnings: frame.warnings(Code::Title),
             lines,

@@ -20,14 +20,14 @@ use std::sync::Arc;
 
 use super::finder::{self, Body};
 use super::input::{Input, Pass, Pieces, Pipeline, SAMPLE};
-use super::{Batch, Origin, Request, Source, unique_names};
+use super::{Origin, Request, Source, SourceBatch, unique_names};
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::job::{EmptyRows, SourceFormat};
 use crate::table::{Column, Kind, name_key};
 use crate::text::quoted;
 use crate::typing::{Role, Spelling, Typed, Verdict, Witness};
 use boundaries::RecordEnds;
-use layout::Layout;
+use layout::TextLayout;
 use parser::{Omitted, Parsed, Parser, ShortRows};
 use window::Window;
 
@@ -35,7 +35,7 @@ use window::Window;
 pub struct Delimited {
     input: Input,
     request: Request,
-    layout: Arc<Layout>,
+    layout: Arc<TextLayout>,
     columns: Vec<Column>,
     roles: Vec<Role>,
     verdict: Verdict,
@@ -48,7 +48,7 @@ impl Delimited {
     pub fn open(input: Input, format: SourceFormat, request: &Request) -> Result<Self> {
         let area = request.lines_range()?;
         let (text, burst) = (input.text(Pass::Early, request)?, input.burst(request));
-        let (layout, window) = Layout::find(text, request.link(), format, area, burst)?;
+        let (layout, window) = TextLayout::find(text, request.link(), format, area, burst)?;
         let letters = layout.fields.start as u32..;
         let mut names = unique_names(letters.clone().zip(&layout.header));
         let roles = sample::roles(request.link(), &names);
@@ -178,7 +178,7 @@ impl Source for Delimited {
         self.input.size()
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         let mut warnings = Vec::new();
         let pass = match self.pass {
             Some(ref mut pass) => pass,
@@ -196,7 +196,7 @@ impl Source for Delimited {
             warnings.extend(at_the_end.map(|warning| batch.origin.locate(warning)));
         }
         witnesses.into_iter().try_for_each(|witness| self.hear(witness))?;
-        Ok(Some(Batch { warnings, ..batch }))
+        Ok(Some(SourceBatch { warnings, ..batch }))
     }
 
     fn detected(&self) -> Vec<(String, String)> {

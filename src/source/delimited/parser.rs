@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use super::dialect::Split;
-use super::layout::Layout;
+use super::layout::TextLayout;
 use super::records::{Record, Records, reach};
 use super::window::{Page, Start};
 use crate::diagnostic::{Code, Place, Result, Warning};
 use crate::source::finder::Watch;
 use crate::source::input::Piece;
-use crate::source::{Batch, Concern, Fault, Origin, Remark};
+use crate::source::{Concern, Fault, Origin, Remark, SourceBatch};
 use crate::table::Rows;
 use crate::text::{counted, quoted};
 use crate::typing::{Reader, Reading, Witness};
 
 /// All that is needed to parse any piece of one file.
 pub struct Parser {
-    pub layout: Arc<Layout>,
+    pub layout: Arc<TextLayout>,
     pub watch: Watch,
     pub origin: Arc<Origin>,
     pub readers: Vec<Reader>,
@@ -28,7 +28,7 @@ pub struct Parser {
 /// A parsed piece.
 #[derive(Default)]
 pub struct Parsed {
-    pub batch: Batch,
+    pub batch: SourceBatch,
     /// The first value with each habit that the file was not known to have.
     pub witnesses: Vec<Witness>,
     pub short_rows: ShortRows,
@@ -75,8 +75,12 @@ impl Parser {
 
     pub fn parse(&self, piece: &Piece, omitted: &Omitted, starts: &mut Vec<Start>) -> Result<Parsed> {
         let rows = Rows::with_capacity(piece.text.len() + piece.text.len() / 2);
-        let batch =
-            Batch { rows, origin: Arc::clone(&self.origin), consumed: piece.consumed, ..Batch::default() };
+        let batch = SourceBatch {
+            rows,
+            origin: Arc::clone(&self.origin),
+            consumed: piece.consumed,
+            ..SourceBatch::default()
+        };
         let mut parsed = Parsed { batch, last: piece.last, ..Parsed::default() };
         let mut records = Records::new(&piece.text, piece.line, self.layout.dialect());
         let mut scratch = [String::new(), String::new()];

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::layout::Layout;
+use super::layout::TextLayout;
 use super::records::{Record, Records, reach};
 use super::window::Window;
 use crate::diagnostic::{Place, Result};
@@ -49,7 +49,7 @@ pub fn roles(link: &Reading, names: &[String]) -> Vec<Role> {
 pub fn take(
     window: Window,
     file: &str,
-    layout: &Layout,
+    layout: &TextLayout,
     roles: &[Role],
     burst: Option<u64>,
     request: &Request,
@@ -90,7 +90,7 @@ pub fn take(
 /// Visits the table's records that are not blank.
 fn walk(
     mut window: Window,
-    layout: &Layout,
+    layout: &TextLayout,
     file: &str,
     mut visit: impl FnMut(&Record) -> ControlFlow<()>,
 ) -> Result<()> {

@@ -13,7 +13,7 @@ use super::input::Input;
 use super::names::check_width;
 use super::open::{file_format, open_file};
 use super::workbook::{CellLabel, check_unmoved};
-use super::{Batch, Fault, Origin, Request, Source};
+use super::{Fault, Origin, Request, Source, SourceBatch};
 use crate::diagnostic::{Cause, Error, Place, Result, Warning};
 use crate::job::{OnError, SourceFormat};
 use crate::parallel::Ordered;
@@ -228,12 +228,12 @@ fn set_aside(error: Error, request: &Request) -> Result<Error> {
 }
 
 /// A batch that rejects the whole of a link's file number `index`.
-pub fn rejection(entry: &Entry, index: usize, error: &Error) -> Batch {
+pub fn rejection(entry: &Entry, index: usize, error: &Error) -> SourceBatch {
     let reason = error.place.row.map_or(error.message.clone(), |row| format!("row {row}: {}", error.message));
     let fault = Fault { reason, hint: error.hint.clone(), ..Fault::default() };
     let faults = vec![fault];
     let origin = Arc::new(Origin { index, ..Origin::of(entry) });
-    Batch { faults, consumed: entry.size, origin, ..Batch::default() }
+    SourceBatch { faults, consumed: entry.size, origin, ..SourceBatch::default() }
 }
 
 /// Whether the link rejects a file that has this error.
@@ -246,7 +246,9 @@ impl Waiting {
         let (origin, ready, rows, rest, size) = Default::default();
         let mut reading = Reading { index: self.index, entry: self.entry, origin, ready, rows, rest, size };
         if !self.changes.is_empty() {
-            reading.ready.push_back(Held::in_memory(Batch { warnings: self.changes, ..reading.no_rows() }));
+            reading
+                .ready
+                .push_back(Held::in_memory(SourceBatch { warnings: self.changes, ..reading.no_rows() }));
         }
         let started = self.known.and_then(|known| reading.open(known, &self.folders, table, request));
         started.or_else(|error| reading.reject(error, request)).map(|()| reading)
@@ -278,10 +280,10 @@ impl Reading {
         Ok(())
     }
 
-    fn no_rows(&self) -> Batch {
-        Batch {
+    fn no_rows(&self) -> SourceBatch {
+        SourceBatch {
             origin: Arc::new(Origin { index: self.index, ..Origin::of(&self.entry) }),
-            ..Batch::default()
+            ..SourceBatch::default()
         }
     }
 
@@ -310,14 +312,14 @@ impl Reading {
         Ok(())
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         match self.ready.pop_front() {
             Some(held) => held.release().map(Some),
             None => self.read(),
         }
     }
 
-    fn read(&mut self) -> Result<Option<Batch>> {
+    fn read(&mut self) -> Result<Option<SourceBatch>> {
         let Some((source, places)) = &mut self.rest else { return Ok(None) };
         let Some(mut batch) = source.next()? else {
             self.rest = None;
@@ -342,7 +344,7 @@ impl Source for Joined {
         Some(self.size)
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         loop {
             if let Some(batch) = self.current.as_mut().map_or(Ok(None), Reading::next)? {
                 return Ok(Some(batch));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Code, Place, Warning};
-use crate::source::Batch;
+use crate::source::SourceBatch;
 use crate::table::{Cell, Column, Kind, Rows, name_key, number_format};
 use crate::text::listed;
 use crate::typing::are_several_currencies;
@@ -130,7 +130,7 @@ pub struct Places {
 
 impl Places {
     /// Moves a batch's cells to their places.
-    pub fn arrange(&self, batch: &mut Batch) {
+    pub fn arrange(&self, batch: &mut SourceBatch) {
         if self.places.iter().copied().eq(0..self.width) && self.units.is_empty() && self.constants.is_empty()
         {
             return;

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::layout::Layout;
+use super::layout::JsonLayout;
 use super::scanner::{Flaw, Key, Scanner, Value};
 use crate::diagnostic::{Error, Place, Result};
 use crate::source::input::{Boundaries, Piece, Text, line_ends};
@@ -80,7 +80,7 @@ pub struct Record<'a, 'm> {
     pub members: Result<&'m [(Key<'a>, Value<'a>)], Flaw>,
 }
 
-impl Layout {
+impl JsonLayout {
     /// Takes what comes before the first record of a text that is at its start.
     pub fn enter(&self, text: &mut Text) -> Result<()> {
         enter_path(text, &self.path)?;
@@ -99,7 +99,7 @@ impl Layout {
         likely: &OnceCell<Vec<String>>,
         mut visit: impl FnMut(Record<'a, '_>),
     ) -> Result<bool> {
-        let Layout { framing, shape, .. } = *self;
+        let JsonLayout { framing, shape, .. } = *self;
         let likely = || likely.get().map_or(&[][..], Vec::as_slice);
         let mut is_header = self.has_header && piece.first;
         let mut members = Vec::new();

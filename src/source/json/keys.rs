@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::framing::{Record, RecordEnds};
-use super::layout::Layout;
+use super::layout::JsonLayout;
 use super::scanner::{Flaw, Key, Value};
 use crate::diagnostic::Result;
 use crate::source::input::{Piece, Pieces, Pipeline, Text};
@@ -30,7 +30,7 @@ pub fn name(key: &Value) -> Result<String, Flaw> {
 
 impl Keys {
     /// Looks at the first `wanted` records.
-    pub fn scan(text: Text, layout: &Arc<Layout>, wanted: u64, eager: bool) -> Result<Keys> {
+    pub fn scan(text: Text, layout: &Arc<JsonLayout>, wanted: u64, eager: bool) -> Result<Keys> {
         let place = text.place(0);
         let file = place.file.clone().unwrap_or_default();
         let pieces = Pieces::new(text, RecordEnds::new(layout.framing, layout.shape), eager);
@@ -57,7 +57,7 @@ impl Keys {
         Ok(all)
     }
 
-    fn of(piece: &Piece, layout: &Layout, file: &str) -> Result<(Keys, bool)> {
+    fn of(piece: &Piece, layout: &JsonLayout, file: &str) -> Result<(Keys, bool)> {
         let mut keys = Keys::default();
         keys.found.extend(layout.names.iter().map(|name| (name.clone(), (Kind::Empty, 0))));
         let likely = std::cell::OnceCell::new();

@@ -29,7 +29,7 @@ const REPLY_WORDS: [&str; 24] = [
 
 /// How one text holds its records.
 #[derive(Clone)]
-pub struct Layout {
+pub struct JsonLayout {
     /// The keys that lead to them.
     pub path: Vec<String>,
     pub framing: Framing,
@@ -44,12 +44,17 @@ pub struct Layout {
 /// A key, and the text of its value, which ends early if the value is longer than what was read.
 type Member<'a> = (String, &'a str);
 
-impl Layout {
+impl JsonLayout {
     /// `text` is at its start. One that `is_followed` as it comes is not read ahead.
-    pub fn find(text: &mut Text, format: SourceFormat, link: &Reading, is_followed: bool) -> Result<Layout> {
+    pub fn find(
+        text: &mut Text,
+        format: SourceFormat,
+        link: &Reading,
+        is_followed: bool,
+    ) -> Result<JsonLayout> {
         let range = link.range.first().map(String::as_str);
         let path = range.filter(|range| *range != WHOLE).into_iter().flat_map(|range| range.split('.'));
-        let mut layout = Layout {
+        let mut layout = JsonLayout {
             path: path.map(str::to_owned).collect(),
             framing: if format == SourceFormat::Jsonl { Framing::Lines } else { Framing::Objects },
             shape: Shape::Object,

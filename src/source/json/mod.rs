@@ -15,14 +15,14 @@ use std::sync::Arc;
 use super::building::{Building, Spelt, untypable};
 use super::input::{Input, Pass, Piece, Pieces, Pipeline, SAMPLE};
 use super::stored_text::stored_as_text;
-use super::{Batch, Origin, Request, Source, Spelling, unique_names};
+use super::{Origin, Request, Source, SourceBatch, Spelling, unique_names};
 use crate::diagnostic::{Code, Result, Warning};
 use crate::job::SourceFormat;
 use crate::table::{Cell, Column, Kind, Rows};
 use crate::text::{counted, quoted};
 use framing::{Framing, Record, RecordEnds};
 use keys::Keys;
-use layout::Layout;
+use layout::JsonLayout;
 use scanner::{Flaw, Key, Scanner, Value};
 
 /// Writes the canonical text of one JSON value that a database or a Parquet file holds.
@@ -53,12 +53,12 @@ pub struct Json {
     columns: Vec<Column>,
     parser: Arc<Parser>,
     warnings: Vec<Warning>,
-    batches: Option<Pipeline<Pieces<RecordEnds>, (Batch, bool)>>,
+    batches: Option<Pipeline<Pieces<RecordEnds>, (SourceBatch, bool)>>,
     records: u64,
 }
 
 struct Parser {
-    layout: Arc<Layout>,
+    layout: Arc<JsonLayout>,
     keys: Keys,
     origin: Arc<Origin>,
     /// At a glance, keys that the first records lack are passed over.
@@ -68,8 +68,12 @@ struct Parser {
 impl Json {
     pub fn open(input: Input, format: SourceFormat, request: &Request) -> Result<Self> {
         let burst = input.burst(request);
-        let layout =
-            Layout::find(&mut input.text(Pass::Early, request)?, format, request.link(), burst.is_some())?;
+        let layout = JsonLayout::find(
+            &mut input.text(Pass::Early, request)?,
+            format,
+            request.link(),
+            burst.is_some(),
+        )?;
         let layout = Arc::new(layout);
         let mut text = input.text(Pass::Early, request)?;
         layout.enter(&mut text)?;
@@ -100,7 +104,7 @@ impl Json {
     }
 
     /// Names the columns whose first strings are all numbers. Dates are strings in any JSON, so those are no news.
-    fn numbers_in_strings(&self, batch: &Batch) -> Vec<Warning> {
+    fn numbers_in_strings(&self, batch: &SourceBatch) -> Vec<Warning> {
         let mut texts = vec![Vec::new(); self.columns.len()];
         for (row, &number) in batch.rows.iter().zip(&batch.numbers).take(ROWS_LOOKED_AT) {
             for (cell, texts) in row.zip(&mut texts).filter(|(cell, _)| cell.kind == Kind::Text) {
@@ -117,7 +121,7 @@ impl Json {
         warnings
     }
 
-    fn start(&self) -> Result<Pipeline<Pieces<RecordEnds>, (Batch, bool)>> {
+    fn start(&self) -> Result<Pipeline<Pieces<RecordEnds>, (SourceBatch, bool)>> {
         let (mut text, layout) = (self.input.text(Pass::Last, &self.request)?, &self.parser.layout);
         layout.enter(&mut text)?;
         let (parser, eager) = (Arc::clone(&self.parser), self.input.burst(&self.request).is_some());
@@ -131,7 +135,7 @@ impl Json {
 
 impl Parser {
     /// A piece's rows, and whether they are the last.
-    fn parse(&self, piece: &Piece) -> Result<(Batch, bool)> {
+    fn parse(&self, piece: &Piece) -> Result<(SourceBatch, bool)> {
         let (mut building, mut values) = (Building::new(&self.origin), vec![None; self.keys.found.len()]);
         let last = self.layout.walk(
             piece,
@@ -147,7 +151,7 @@ impl Parser {
                 building.end_row(record.line);
             },
         )?;
-        Ok((Batch { consumed: piece.consumed, ..building.batch }, last))
+        Ok((SourceBatch { consumed: piece.consumed, ..building.batch }, last))
     }
 
     /// Puts each of a record's values in its column.
@@ -216,7 +220,7 @@ impl Source for Json {
         self.input.size()
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         let batches = match self.batches {
             Some(ref mut batches) => batches,
             None => self.batches.insert(self.start()?),

@@ -14,7 +14,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use super::building::{BATCH_WEIGHT, Building};
 use super::input::{Cut, Pipeline};
 use super::names::check_width;
-use super::{Batch, Origin, Request, Source, unique_names};
+use super::{Origin, Request, Source, SourceBatch, unique_names};
 use crate::diagnostic::{Error, Result};
 use crate::parallel::Cancel;
 use crate::store::Entry;
@@ -26,7 +26,7 @@ use shape::{Levels, Shape};
 pub struct Parquet {
     columns: Vec<Column>,
     records: u64,
-    batches: Pipeline<Chunks, Batch>,
+    batches: Pipeline<Chunks, SourceBatch>,
 }
 
 /// Reads the file some records at a time.
@@ -133,7 +133,7 @@ impl Cut for Chunks {
 }
 
 impl Chunk {
-    fn spell(mut self, shapes: &[Shape], origin: &Arc<Origin>) -> Batch {
+    fn spell(mut self, shapes: &[Shape], origin: &Arc<Origin>) -> SourceBatch {
         let mut building = Building::new(origin);
         for number in self.numbers {
             shapes
@@ -142,7 +142,7 @@ impl Chunk {
                 .for_each(|(column, shape)| shape.push(column, &mut self.leaves, &mut building));
             building.end_row(number);
         }
-        Batch { consumed: building.batch.rows.len() as u64, ..building.batch }
+        SourceBatch { consumed: building.batch.rows.len() as u64, ..building.batch }
     }
 }
 
@@ -155,7 +155,7 @@ impl Source for Parquet {
         Some(self.records)
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         self.batches.pop()
     }
 }

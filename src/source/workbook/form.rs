@@ -6,12 +6,12 @@ use super::Workbook;
 use super::cursor::Follow;
 use super::labelled::{self, CellLabel};
 use super::resolve::{self, Pick};
-use super::takes::{self, Context, Supplies, Supply, Wanted};
+use super::takes::{self, Context, Supplies, TakeSource, Wanted};
 use crate::diagnostic::{Error, Result};
 use crate::job::{ColumnPick, Merged, Reading, Take};
 use crate::range::sheet_matches;
 use crate::source::joined::Table;
-use crate::source::{Batch, Origin, Request, Source};
+use crate::source::{Origin, Request, Source, SourceBatch};
 use crate::table::{Cell, Column, Kind};
 
 /// Whether nothing that a link lists changes from row to row of a sheet.
@@ -30,7 +30,7 @@ pub fn is_form(link: &Reading) -> bool {
 /// A workbook's forms, each of which is a batch of one row.
 pub struct Form {
     columns: Vec<Column>,
-    batches: std::vec::IntoIter<Batch>,
+    batches: std::vec::IntoIter<SourceBatch>,
     count: u64,
     cell_labels: Vec<CellLabel>,
 }
@@ -81,21 +81,26 @@ impl Form {
 }
 
 /// A form's values, after its sheet's name: a source with no column of its own counts as empty.
-fn one_row(workbook: &Workbook, sheet: usize, wanted: &[Wanted], supplies: Supplies) -> (Vec<Column>, Batch) {
+fn one_row(
+    workbook: &Workbook,
+    sheet: usize,
+    wanted: &[Wanted],
+    supplies: Supplies,
+) -> (Vec<Column>, SourceBatch) {
     let name = &workbook.sheets()[sheet].name;
     let origin = Arc::new(Origin { sheet: Some(name.clone()), ..Origin::of(&workbook.0.entry) });
     let mut columns = vec![Column::new("Sheet", Kind::Text)];
-    let mut batch = Batch { numbers: vec![1], consumed: 1, ..Batch::default() };
+    let mut batch = SourceBatch { numbers: vec![1], consumed: 1, ..SourceBatch::default() };
     batch.rows.push_cell(Cell::new(Kind::Text, name));
     for (wanted, supply) in wanted.iter().zip(&supplies.supplies) {
-        if let Supply::Constant(value, _) = supply {
+        if let TakeSource::Constant(value, _) = supply {
             columns.push(wanted.as_column(supply));
             batch.rows.push_cell(value.cell());
         }
     }
     batch.rows.end_row();
     batch.warnings = supplies.warnings.into_iter().map(|warning| origin.locate(warning)).collect();
-    (columns, Batch { origin, ..batch })
+    (columns, SourceBatch { origin, ..batch })
 }
 
 /// The sheet that has most of the link's labels, or else the first that shows anything.
@@ -135,7 +140,7 @@ impl Source for Form {
         Some(self.count)
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         Ok(self.batches.next())
     }
 

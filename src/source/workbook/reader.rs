@@ -13,7 +13,7 @@ use crate::diagnostic::{Place, Result, Warning};
 use crate::job::Merged;
 use crate::source::joined::{Listed, Places, Table};
 use crate::source::names::check_width;
-use crate::source::{Batch, Origin, Request, Source};
+use crate::source::{Origin, Request, Source, SourceBatch};
 use crate::table::Column;
 
 pub struct Reader {
@@ -164,7 +164,7 @@ impl Source for Reader {
         Some(self.workbook.0.entry.size)
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         if self.current.as_ref().is_some_and(|(_, records, _)| records.is_done()) {
             self.start_next(None)?;
         }

@@ -20,13 +20,13 @@ const CHEAP_PASS: u64 = 32 << 20;
 #[derive(Default)]
 pub struct Sample {
     /// By distance from the left of the block; `None` for a column with neither header nor values.
-    columns: Vec<Option<Tally>>,
+    columns: Vec<Option<ColumnCounts>>,
     /// The last record's row, if the sample got that far.
     pub last_row: Option<u32>,
 }
 
 #[derive(Clone, Default)]
-struct Tally {
+struct ColumnCounts {
     kinds: Vec<(Kind, usize)>,
     /// The styles of its numbers, with how many have each.
     number_styles: Vec<(u16, u64)>,
@@ -34,7 +34,7 @@ struct Tally {
     texts: Vec<(u64, String)>,
 }
 
-impl Tally {
+impl ColumnCounts {
     /// The currencies or other units of its numbers, with how many are in each.
     fn units<'a>(&self, styles: &'a Styles) -> IndexMap<&'a str, u64> {
         let mut units = IndexMap::new();
@@ -112,7 +112,7 @@ impl Sample {
         for ((column, cell), style) in
             line.stored_cells().zip(line.styles()).filter(|((column, _), _)| walk.wants(*column, cursor))
         {
-            let Tally { kinds, number_styles, texts } = self.tally(column - left);
+            let ColumnCounts { kinds, number_styles, texts } = self.tally(column - left);
             if cell.kind == Kind::Text && texts.len() < ROWS {
                 texts.push((u64::from(line.row) + 1, cell.text.chars().take(LONGEST_VALUE).collect()));
             }
@@ -129,7 +129,7 @@ impl Sample {
         }
     }
 
-    fn tally(&mut self, offset: u32) -> &mut Tally {
+    fn tally(&mut self, offset: u32) -> &mut ColumnCounts {
         if offset >= self.width() {
             self.columns.resize(offset as usize + 1, None);
         }
@@ -168,7 +168,8 @@ impl Sample {
 
     /// A column's usual type, and the format that all its numbers share. It has no name yet.
     pub fn column(&self, offset: u32, styles: &Styles) -> Column {
-        let Some(Some(tally @ Tally { kinds, number_styles, .. })) = self.columns.get(offset as usize) else {
+        let Some(Some(tally @ ColumnCounts { kinds, number_styles, .. })) = self.columns.get(offset as usize)
+        else {
             return Column::default();
         };
         let mut families: Vec<(Kind, usize)> = Vec::new();

@@ -27,7 +27,7 @@ pub struct Wanted {
 }
 
 /// Where a metadata column's values come from, on one sheet.
-pub enum Supply {
+pub enum TakeSource {
     /// The same on every row, with the number format that it has.
     Constant(Value, Option<String>),
     RowHidden,
@@ -116,12 +116,12 @@ impl Wanted {
     }
 
     /// Its column in a source.
-    pub fn as_column(&self, supply: &Supply) -> Column {
+    pub fn as_column(&self, supply: &TakeSource) -> Column {
         let (kind, format) = match supply {
-            Supply::Constant(value, format) => (value.cell().kind, format.clone()),
-            Supply::RowHidden => (Kind::Boolean, None),
-            Supply::OfCell(CellPart::Value | CellPart::Indent, _) => (Kind::Integer, None),
-            Supply::OfCell(..) => (Kind::Text, None),
+            TakeSource::Constant(value, format) => (value.cell().kind, format.clone()),
+            TakeSource::RowHidden => (Kind::Boolean, None),
+            TakeSource::OfCell(CellPart::Value | CellPart::Indent, _) => (Kind::Integer, None),
+            TakeSource::OfCell(..) => (Kind::Text, None),
         };
         let name = format!("{} ({})", self.take, self.entry + 1);
         Column { take: Some(self.entry), format, ..Column::new(name, kind) }
@@ -202,7 +202,7 @@ impl Notes {
 
 /// The metadata columns of one table.
 pub struct Supplies {
-    pub supplies: Vec<Supply>,
+    pub supplies: Vec<TakeSource>,
     pub notes: Notes,
     pub warnings: Vec<Warning>,
     sheet_is_hidden: bool,
@@ -232,19 +232,19 @@ impl Supplies {
         };
         let supply = |one: &Wanted| {
             Ok(match &one.take {
-                Take::RowHidden => Supply::RowHidden,
+                Take::RowHidden => TakeSource::RowHidden,
                 Take::Cell(part) if one.is_fixed() => constants.of_fixed_cell(one, *part)?,
                 Take::Cell(part) => match one.position(table.0) {
-                    Some(index) => Supply::OfCell(*part, table.1[index]),
-                    None => Supply::Constant(Value::default(), None),
+                    Some(index) => TakeSource::OfCell(*part, table.1[index]),
+                    None => TakeSource::Constant(Value::default(), None),
                 },
-                _ => Supply::Constant(constants.value(&one.take)?, None),
+                _ => TakeSource::Constant(constants.value(&one.take)?, None),
             })
         };
-        let supplies: Vec<Supply> = wanted.iter().map(supply).collect::<Result<_>>()?;
+        let supplies: Vec<TakeSource> = wanted.iter().map(supply).collect::<Result<_>>()?;
         let parts = supplies
             .iter()
-            .filter_map(|supply| if let Supply::OfCell(part, _) = supply { Some(*part) } else { None });
+            .filter_map(|supply| if let TakeSource::OfCell(part, _) = supply { Some(*part) } else { None });
         let notes = Notes::read(workbook, sheet, parts)?;
         Ok(Supplies {
             supplies,
@@ -264,9 +264,9 @@ impl Supplies {
         scratch: &'a mut String,
     ) -> Cell<'a> {
         match &self.supplies[index] {
-            Supply::Constant(value, _) => value.cell(),
-            Supply::RowHidden => boolean(self.sheet_is_hidden || cursor.hidden_rows().contains(row)),
-            Supply::OfCell(part, offset) => {
+            TakeSource::Constant(value, _) => value.cell(),
+            TakeSource::RowHidden => boolean(self.sheet_is_hidden || cursor.hidden_rows().contains(row)),
+            TakeSource::OfCell(part, offset) => {
                 self.notes.part(*part, CellRef::new(row, left + offset), cursor, scratch)
             }
         }
@@ -347,11 +347,11 @@ impl Constants<'_> {
         Ok(Value::default())
     }
 
-    fn of_fixed_cell(&mut self, wanted: &Wanted, part: CellPart) -> Result<Supply> {
+    fn of_fixed_cell(&mut self, wanted: &Wanted, part: CellPart) -> Result<TakeSource> {
         let Context { workbook, sheet, .. } = *self.context;
         let by_label = self.labelled.get(&wanted.entry).map(|&at| (sheet, at));
         let Some((sheet, at)) = wanted.fixed_cell(workbook, sheet)?.or(by_label) else {
-            return Ok(Supply::Constant(Value::default(), None));
+            return Ok(TakeSource::Constant(Value::default(), None));
         };
         let (_, cursor, notes) = match &mut self.visited {
             Some(visited) if visited.0 == sheet => visited,
@@ -373,7 +373,7 @@ impl Constants<'_> {
         let is_next_label = ends_in_colon(text)
             || self.wanted.iter().filter_map(Wanted::label).any(|label| says(text, label));
         if by_label.is_some() && is_next_label {
-            return Ok(Supply::Constant(Value::default(), None));
+            return Ok(TakeSource::Constant(Value::default(), None));
         }
         let mut scratch = String::new();
         let value = match part {
@@ -401,6 +401,6 @@ impl Constants<'_> {
             .filter(|_| part == CellPart::Value && value.kind.is_numeric())
             .map(|line| line.style(at.column));
         let format = style.and_then(|style| cursor.styles().number_format(style));
-        Ok(Supply::Constant(value.into(), format.map(str::to_owned)))
+        Ok(TakeSource::Constant(value.into(), format.map(str::to_owned)))
     }
 }

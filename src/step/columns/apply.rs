@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{LookupBy, Pick, Supply};
+use super::{LookupBy, Pick, ValueSource};
 use crate::diagnostic::{Code, Result, Warning};
 use crate::job::Take;
 use crate::source::Origin;
@@ -34,20 +34,20 @@ struct Values<'a> {
 
 impl Values<'_> {
     #[inline]
-    fn of(&self, supply: &Supply) -> Cell<'_> {
+    fn of(&self, supply: &ValueSource) -> Cell<'_> {
         let file = self.origin.file.as_ref();
         let (kind, text) = match supply {
-            Supply::Input(column) => return self.cells.get(*column).copied().unwrap_or(Cell::EMPTY),
-            Supply::Nothing => return Cell::EMPTY,
-            Supply::LookedUp { lookup, column } => {
+            ValueSource::Input(column) => return self.cells.get(*column).copied().unwrap_or(Cell::EMPTY),
+            ValueSource::Nothing => return Cell::EMPTY,
+            ValueSource::LookedUp { lookup, column } => {
                 return self.found[*lookup].iter().next().map_or(Cell::EMPTY, |row| row.cell(*column));
             }
-            Supply::Fact(Take::RowNumber) => (Kind::Integer, Some(&self.number)),
-            Supply::Fact(Take::FileSize) => (Kind::Integer, Some(&self.size)),
-            Supply::Fact(Take::FileModified) => (Kind::DateTime, Some(&self.modified)),
-            Supply::Fact(Take::FileName) => (Kind::Text, file.map(|file| &file.name)),
-            Supply::Fact(Take::FilePath) => (Kind::Text, file.map(|file| &file.path)),
-            Supply::Fact(_) => (Kind::Text, self.origin.sheet.as_ref()),
+            ValueSource::Fact(Take::RowNumber) => (Kind::Integer, Some(&self.number)),
+            ValueSource::Fact(Take::FileSize) => (Kind::Integer, Some(&self.size)),
+            ValueSource::Fact(Take::FileModified) => (Kind::DateTime, Some(&self.modified)),
+            ValueSource::Fact(Take::FileName) => (Kind::Text, file.map(|file| &file.name)),
+            ValueSource::Fact(Take::FilePath) => (Kind::Text, file.map(|file| &file.path)),
+            ValueSource::Fact(_) => (Kind::Text, self.origin.sheet.as_ref()),
         };
         text.filter(|text| !text.is_empty()).map_or(Cell::EMPTY, |text| Cell::new(kind, text))
     }
@@ -75,8 +75,9 @@ impl Values<'_> {
 impl Picker {
     /// Whether the rows go on as they come.
     pub fn changes_nothing(&self) -> bool {
-        let is_in_place =
-            |(index, pick): (usize, &Pick)| pick.supply == Supply::Input(index) && pick.declared.is_none();
+        let is_in_place = |(index, pick): (usize, &Pick)| {
+            pick.supply == ValueSource::Input(index) && pick.declared.is_none()
+        };
         self.picks.len() == self.input.len() && self.picks.iter().enumerate().all(is_in_place)
     }
 
@@ -87,7 +88,7 @@ impl Picker {
         else {
             return true;
         };
-        let mut uses = self.picks.iter().filter(|pick| pick.supply == Supply::Input(column));
+        let mut uses = self.picks.iter().filter(|pick| pick.supply == ValueSource::Input(column));
         uses.any(|pick| pick.declared.is_none() || warning.code.holds_for_any_type())
     }
 

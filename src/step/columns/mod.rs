@@ -36,7 +36,7 @@ pub struct Selection<'a> {
 
 /// Where a column's values come from.
 #[derive(Clone, PartialEq)]
-enum Supply {
+enum ValueSource {
     /// This column of the input.
     Input(usize),
     /// Nowhere: the source lacks the column.
@@ -50,7 +50,7 @@ enum Supply {
 /// One column to give.
 #[derive(Clone)]
 struct Pick {
-    supply: Supply,
+    supply: ValueSource,
     declared: Option<Kind>,
     column: Column,
     /// Whether it is text only because it has several currencies.
@@ -101,7 +101,7 @@ pub fn add(pipeline: &mut Pipeline, selection: &Selection) -> Result<usize> {
 }
 
 impl Pick {
-    fn new(supply: Supply, declared: Option<Kind>, column: Column) -> Pick {
+    fn new(supply: ValueSource, declared: Option<Kind>, column: Column) -> Pick {
         Pick { supply, declared, column, has_currencies: false }
     }
 
@@ -136,7 +136,7 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn plain(&self, index: usize) -> Pick {
-        Pick::new(Supply::Input(index), None, self.input[index].clone())
+        Pick::new(ValueSource::Input(index), None, self.input[index].clone())
     }
 
     fn picks(&mut self, selection: &Selection) -> Result<Vec<Pick>> {
@@ -154,7 +154,7 @@ impl Resolver<'_> {
             }
         }
         let is_named =
-            |index: &usize| listed.iter().flatten().any(|pick| pick.supply == Supply::Input(*index));
+            |index: &usize| listed.iter().flatten().any(|pick| pick.supply == ValueSource::Input(*index));
         let rest: Vec<usize> = (0..selection.passing).filter(|index| !is_named(index)).collect();
         if listed.is_empty() && !selection.propagate {
             listed.push(None);
@@ -200,17 +200,17 @@ impl Resolver<'_> {
     }
 
     /// What an entry that is no lookup takes from the input.
-    fn read(&self, entry: usize, spec: &ColumnSpec) -> Result<(Supply, Column)> {
+    fn read(&self, entry: usize, spec: &ColumnSpec) -> Result<(ValueSource, Column)> {
         let described = spec.take.clone().or(spec.cell.clone()).unwrap_or_default();
         let take = spec.taken()?;
         if let Some(index) = self.input.iter().position(|column| column.take == Some(entry)) {
-            return Ok((Supply::Input(index), Column { name: described, ..self.input[index].clone() }));
+            return Ok((ValueSource::Input(index), Column { name: described, ..self.input[index].clone() }));
         }
         let found = spec.column.as_ref().map(|column| find(self.input, column)).transpose();
         // An empty source still gets its header.
         if self.input.is_empty() || spec.optional && found.is_err() {
             let name = if let Some(ColumnRef::Name(name)) = &spec.column { name } else { &described };
-            return Ok((Supply::Nothing, Column::new(name, Kind::Empty)));
+            return Ok((ValueSource::Nothing, Column::new(name, Kind::Empty)));
         }
         if spec.is_read_from_workbook() {
             found?;
@@ -221,13 +221,13 @@ impl Resolver<'_> {
             Take::Cell(_) => {
                 let unnamed = || Error::invalid("this entry names no column").hint("add column or name");
                 let index = found?.ok_or_else(unnamed)?;
-                return Ok((Supply::Input(index), self.input[index].clone()));
+                return Ok((ValueSource::Input(index), self.input[index].clone()));
             }
             Take::FileSize | Take::RowNumber => Kind::Integer,
             Take::FileModified => Kind::DateTime,
             _ => Kind::Text,
         };
-        Ok((Supply::Fact(take), Column::new(described, kind)))
+        Ok((ValueSource::Fact(take), Column::new(described, kind)))
     }
 
     fn look_up(
@@ -236,13 +236,13 @@ impl Resolver<'_> {
         column: &ColumnRef,
         spec: &ColumnSpec,
         listed: &[Option<Pick>],
-    ) -> Result<(Supply, Column)> {
+    ) -> Result<(ValueSource, Column)> {
         let table = self.context.tables.values().find(|table| table.name == name);
         let table = table.and_then(|table| table.lookup.as_ref());
         let table = table.ok_or_else(|| Error::invalid(format!("{} is not a lookup table", quoted(name))))?;
         let column = find(&table.columns, column)?;
         if self.input.is_empty() {
-            return Ok((Supply::Nothing, table.columns[column].clone()));
+            return Ok((ValueSource::Nothing, table.columns[column].clone()));
         }
         let on = self.named(listed, spec.on.as_deref().unwrap_or_default())?;
         let is_same = |other: &LookupBy| {
@@ -252,7 +252,7 @@ impl Resolver<'_> {
         if lookup == self.lookups.len() {
             self.lookups.push(LookupBy { name: name.to_owned(), table: Arc::clone(table), on });
         }
-        Ok((Supply::LookedUp { lookup, column }, table.columns[column].clone()))
+        Ok((ValueSource::LookedUp { lookup, column }, table.columns[column].clone()))
     }
 
     /// The column that a key names: a listed one, or else one of the input's.
@@ -270,6 +270,6 @@ impl Resolver<'_> {
         let has_letters = self.input.iter().any(|column| column.letter.is_some());
         let letter = if has_letters { self.input[index].letter? } else { index as u32 };
         let column = Column::new(format!("Column_{}", column_letters(letter)), Kind::Text);
-        Some(Pick::new(Supply::Input(index), Some(Kind::Text), column))
+        Some(Pick::new(ValueSource::Input(index), Some(Kind::Text), column))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::transaction::{Finished, Run};
 use crate::diagnostic::Result;
-use crate::store::backend::{Tally, Upload};
+use crate::store::backend::{HashingWriter, Upload};
 use crate::store::location::failure;
 use crate::store::{Written, json};
 
@@ -17,7 +17,7 @@ pub struct Staged {
     pub(super) run: Arc<Run>,
     pub(super) path: String,
     pub(super) base: Option<String>,
-    pub(super) tally: Tally,
+    pub(super) hashing: HashingWriter,
     pub(super) held: bool,
 }
 
@@ -35,9 +35,9 @@ impl Staged {
                 .run
                 .files()
                 .get(&self.path)
-                .map_or(self.tally.written(), |file| file.content.clone()));
+                .map_or(self.hashing.written(), |file| file.content.clone()));
         };
-        let content = self.tally.written();
+        let content = self.hashing.written();
         let file = Finished { content: content.clone(), base: self.base, published: false, replaced: false };
         let note = json(&self.run.note(&self.path, &file));
         upload.finish(&content, Some(&note)).map_err(|error| failure("write", &self.path, &error))?;
@@ -56,7 +56,7 @@ impl Write for Staged {
         if let Some(upload) = &mut self.upload {
             upload.write_all(bytes).map_err(|error| self.named(error))?;
         }
-        self.tally.write(bytes)
+        self.hashing.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

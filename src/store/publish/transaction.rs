@@ -11,7 +11,7 @@ use super::{Agreed, Begin, Destination, Impact, Outputs, Receipt, Shard, Staged,
 use crate::diagnostic::{Error, Result};
 use crate::job::{Publish, Resolved};
 use crate::parallel::Cancel;
-use crate::store::backend::{Tally, Target};
+use crate::store::backend::{HashingWriter, Target};
 use crate::store::entry::check_lately_read;
 use crate::store::location::Location;
 use crate::store::{Entry, Written, check_unchanged, digest, json};
@@ -158,7 +158,7 @@ impl Transaction {
             run: Arc::clone(run),
             path: path.to_owned(),
             base,
-            tally: Tally::default(),
+            hashing: HashingWriter::default(),
             held: false,
         })
     }

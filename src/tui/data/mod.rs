@@ -12,7 +12,7 @@ pub use profile::Profile;
 use seek::{Hit, Seek};
 pub use table::{Sheet, Table, spelling};
 
-use super::app::{App, Remark, Tone};
+use super::app::{App, Notice, Tone};
 use super::design::steps;
 use super::dialogs::{Prompt, Reader};
 use super::keys::{Action, Context};
@@ -55,7 +55,7 @@ pub struct State {
     grid: Grid,
     needle: String,
     /// Why the user was brought to a row, shown while the cursor is on it.
-    remark: Option<(Option<usize>, Remark)>,
+    remark: Option<(Option<usize>, Notice)>,
 }
 
 impl State {
@@ -101,7 +101,7 @@ pub fn show_sheet(app: &mut App, file: String, sheet: String) {
 }
 
 /// Shows a row and cell of a link's source, with a remark on it.
-pub fn show_place(app: &mut App, link: usize, place: Place, remark: Remark) {
+pub fn show_place(app: &mut App, link: usize, place: Place, remark: Notice) {
     let back = app.data.detour.take().map_or(app.screen, |detour| detour.1);
     (app.data.detour, app.screen) = (Some((Scope::Source(link), back)), Screen::Data);
     follow(app);

@@ -1,12 +1,11 @@
 //! Drawing the Data screen.
 
 use ratatui::layout::Rect;
-use ratatui::text::Span;
 
 use super::{SLOT, Sheet, has_waves, is_faulty, profile_view, subject};
 use crate::engine::Scope;
 use crate::text::{counted, grouped};
-use crate::tui::app::{App, Remark, Tone, sentence};
+use crate::tui::app::{App, Notice, Tone, sentence};
 use crate::tui::keys::Action;
 use crate::tui::problems;
 use crate::tui::widgets::{Canvas, Cut, Spot, fit};
@@ -94,7 +93,7 @@ fn links(app: &App, canvas: &mut Canvas, mut row: Rect) {
 }
 
 /// The selected cell: where it came from, its type and its value.
-pub fn status(app: &App) -> Remark {
+pub fn status(app: &App) -> Notice {
     let state = &app.data;
     let (row, column) = (state.grid.row.at, state.grid.column.at);
     if let Some((_, remark)) =

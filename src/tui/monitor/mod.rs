@@ -6,7 +6,7 @@ mod view;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::app::{App, Remark, Tone, sentence};
+use super::app::{App, Notice, Tone, sentence};
 use super::keys::{Action, Context};
 use super::plan::inputs;
 use super::problems;
@@ -231,7 +231,7 @@ fn select(app: &mut App, at: usize) -> bool {
     true
 }
 
-fn status(app: &App) -> Remark {
+fn status(app: &App) -> Notice {
     let state = &app.monitor;
     match (&state.runs, state.selected()) {
         (Some(Err(error)), _) => (Tone::Bad, sentence(error)),

@@ -6,7 +6,7 @@ use super::outline::{NodeKind, Outline, file_name};
 use super::{Mode, State};
 use crate::job::{IfExists, Job};
 use crate::text::{counted, file_size, grouped, listed, quoted};
-use crate::tui::app::{Remark, Tone, sentence};
+use crate::tui::app::{Notice, Tone, sentence};
 
 /// More sheets than this in one workbook are pointed out.
 const MANY_SHEETS: usize = 250;
@@ -74,11 +74,11 @@ pub fn of_selection(job: &Job, outline: &Outline, state: &State) -> (String, Vec
 }
 
 /// What a run would do to files that are there, and what stands in its way.
-pub fn impact(job: &Job, outline: &Outline) -> Vec<Remark> {
+pub fn impact(job: &Job, outline: &Outline) -> Vec<Notice> {
     let plan = &outline.plan;
     let appends = job.output.if_exists == IfExists::Append;
     let verb = if appends { "adds to" } else { "replaces" };
-    let mut notes: Vec<Remark> = plan.obstacle.iter().map(|error| (Tone::Bad, sentence(error))).collect();
+    let mut notes: Vec<Notice> = plan.obstacle.iter().map(|error| (Tone::Bad, sentence(error))).collect();
     notes.extend(inputs::of_inbox(plan, None).map(|words| (Tone::Plain, words)));
     if outline.loads_database {
         let changed =
@@ -107,7 +107,7 @@ pub fn impact(job: &Job, outline: &Outline) -> Vec<Remark> {
 }
 
 /// Everything else that one should know before running.
-pub fn notes(job: &Job, outline: &Outline) -> Vec<Remark> {
+pub fn notes(job: &Job, outline: &Outline) -> Vec<Notice> {
     let plan = &outline.plan;
     let mut notes = impact(job, outline);
     if plan.rejected() > 0 {

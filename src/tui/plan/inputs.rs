@@ -2,14 +2,14 @@
 
 use crate::engine::{Plan, WhyLeftOut};
 use crate::text::{counted, listed};
-use crate::tui::app::{App, Remark, Tone};
+use crate::tui::app::{App, Notice, Tone};
 use crate::tui::dialogs::Reader;
 
 /// What is said in place of a plan that has nothing to write.
 pub const NOTHING_NEW: &str = "No new file is in the inbox, so a run writes nothing.";
 
 /// A line for each file: those that are read, then those that are left out.
-pub fn lines(plan: &Plan) -> Vec<Remark> {
+pub fn lines(plan: &Plan) -> Vec<Notice> {
     let mut lines = Vec::new();
     for input in &plan.inputs {
         let tone = if input.rejected { Tone::Bad } else { Tone::Good };
@@ -51,7 +51,7 @@ pub fn of_inbox(plan: &Plan, link: Option<&str>) -> Option<String> {
 }
 
 /// Lists a plan's files in a dialog.
-pub fn list(app: &mut App, lines: Vec<Remark>) {
+pub fn list(app: &mut App, lines: Vec<Notice>) {
     if lines.is_empty() {
         return app.say(Tone::Plain, "no file is read");
     }

@@ -7,7 +7,7 @@ use super::inputs;
 use super::outline::Outline;
 use super::{Mode, details, lists, outputs_of, tables};
 use crate::text::{counted, file_size, grouped};
-use crate::tui::app::{App, Remark, Tone, sentence};
+use crate::tui::app::{App, Notice, Tone, sentence};
 use crate::tui::keys::Action;
 use crate::tui::problems;
 use crate::tui::widgets::{Canvas, Cut, Spot, pad, width};
@@ -172,7 +172,7 @@ fn legend(canvas: &mut Canvas, area: Rect, outline: &Outline) {
     canvas.line(area, spans);
 }
 
-pub fn status(app: &App) -> Remark {
+pub fn status(app: &App) -> Notice {
     let Some(outline) = app.preview.current().filter(|_| problems::all(app).next().is_none()) else {
         return problems::status(app);
     };

@@ -12,7 +12,7 @@ use crossbeam_channel::{RecvTimeoutError, bounded};
 use ratatui::layout::Rect;
 use view::{Pace, View};
 
-use super::app::{App, Remark, Tone};
+use super::app::{App, Notice, Tone};
 use super::effect::{Work, crashed};
 use super::keys::{Action, Context};
 use super::plan::Outline;
@@ -183,7 +183,7 @@ fn draw(app: &App, canvas: &mut Canvas, area: Rect) {
     }
 }
 
-fn status(app: &App) -> Remark {
+fn status(app: &App) -> Notice {
     let state = &app.run;
     match &state.outcome {
         _ if state.snapshot.is_none() => problems::status(app),

@@ -6,7 +6,7 @@ use crate::diagnostic::Result;
 use crate::ooxml::formula::{self, Line};
 use crate::ooxml::prefixed;
 use crate::ooxml::rows::Formula;
-use crate::output::excel::{self, Excess};
+use crate::output::excel::{self, ExceededLimit};
 use crate::output::xlsx::cells::{self, Short};
 use crate::output::xlsx::styles::ColumnStyle;
 use crate::output::xlsx::{rows, widths};
@@ -121,7 +121,7 @@ impl BlockEncoder {
 
     #[inline(always)]
     fn is_too_early(&self, cell: &Cell) -> bool {
-        self.day_shift > 0 && excel::excess_in(cell, || true) == Some(Excess::Before1904)
+        self.day_shift > 0 && excel::excess_in(cell, || true) == Some(ExceededLimit::Before1904)
     }
 
     #[inline(always)]

@@ -9,13 +9,13 @@ use crate::database::{Access, Address, Interrupt, Query, Receiver, Value};
 use crate::diagnostic::{Error, Result};
 use crate::parallel::Cancel;
 use crate::source::building::{BATCH_WEIGHT, Building, binary, float, integer, untypable};
-use crate::source::{Batch, Origin, Source, json, unique_names};
+use crate::source::{Origin, Source, SourceBatch, json, unique_names};
 use crate::table::{Column, Kind};
 
 enum Message {
     Connected(Interrupt),
     Columns(Vec<Column>),
-    Rows(Batch),
+    Rows(SourceBatch),
     Ended(Result<()>),
 }
 
@@ -85,21 +85,26 @@ impl Receiver for Outlet {
 }
 
 /// A query's rows. Dropping it stops the query.
-pub struct Feed {
+pub struct QuerySource {
     messages: crossbeam_channel::Receiver<Message>,
     /// Disconnects when the query's thread has closed the database.
     closed: crossbeam_channel::Receiver<()>,
     cancel: Cancel,
     columns: Vec<Column>,
-    first: Option<Batch>,
+    first: Option<SourceBatch>,
     /// Held for as long as the query runs.
     interrupt: Option<Interrupt>,
     ended: bool,
 }
 
-impl Feed {
+impl QuerySource {
     /// Starts the query, and waits for its first rows.
-    pub fn open(address: Address, query: Query, batch_rows: Option<u64>, cancel: &Cancel) -> Result<Feed> {
+    pub fn open(
+        address: Address,
+        query: Query,
+        batch_rows: Option<u64>,
+        cancel: &Cancel,
+    ) -> Result<QuerySource> {
         let (sender, messages) = bounded(8);
         let (closing, closed) = bounded(0);
         let origin = Arc::new(Origin { label: address.label().to_owned(), ..Origin::default() });
@@ -112,7 +117,7 @@ impl Feed {
             drop(closing);
             outlet.send(Message::Ended(outcome))
         });
-        let mut feed = Feed {
+        let mut feed = QuerySource {
             messages,
             closed,
             cancel: cancel.clone(),
@@ -133,7 +138,7 @@ impl Feed {
     }
 }
 
-impl Source for Feed {
+impl Source for QuerySource {
     fn columns(&self) -> &[Column] {
         &self.columns
     }
@@ -142,7 +147,7 @@ impl Source for Feed {
         None
     }
 
-    fn next(&mut self) -> Result<Option<Batch>> {
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
         while self.first.is_none() && !self.ended {
             self.cancel.check()?;
             match self.messages.recv_timeout(Duration::from_millis(50)) {
@@ -164,7 +169,7 @@ impl Source for Feed {
     }
 }
 
-impl Drop for Feed {
+impl Drop for QuerySource {
     fn drop(&mut self) {
         self.messages = never();
         if let Some(interrupt) = self.interrupt.take() {
