@@ -127,6 +127,18 @@ fn a_repeat_is_shown_at_its_step() {
 }
 
 #[test]
+fn a_link_that_is_only_joined_is_offered_no_sheet_per_value() {
+    let links =
+        "steps = [{ join = \"products\", on = { sku = \"code\" } }]\n\n[[link]]\nsource = \"products.csv\"\n";
+    let sandbox = job_on(SALES, links);
+    sandbox.write("job.toml", sandbox.read("job.toml").replace("out.csv", "out.xlsx"));
+    let mut designer = open(&sandbox, &["job.toml"]);
+    designer.find("sales Source").shows(&["sales › Source", "Sheet per value of"]);
+    designer.find("products Source").shows(&["products › Source"]);
+    assert!(!designer.screen().contains("Sheet per value of"), "{}", designer.screen());
+}
+
+#[test]
 fn a_join_offers_the_key_that_matches_and_shows_who_found_no_partner() {
     let sandbox = job_on(SALES, "");
     let mut designer = on_steps(&sandbox);
