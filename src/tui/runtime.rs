@@ -1,6 +1,7 @@
 //! The event loop on a real terminal. It sleeps until something happens.
 
 use std::io::{self, BufWriter, IsTerminal, Write, stdout};
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
@@ -66,7 +67,9 @@ fn event_loop(
     signals: &Receiver<()>,
 ) -> io::Result<()> {
     let takeover = Takeover::begin()?;
-    let mut screen = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout())))?;
+    let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, stdout()));
+    // Dropping it panics if the terminal has closed, and only shows the cursor, as `takeover` does.
+    let mut screen = ManuallyDrop::new(Terminal::new(backend)?);
     let (read_on, events) = keyboard();
     let (mut drawn, mut reading) = (Drawn::default(), false);
     loop {
@@ -139,11 +142,20 @@ fn keyboard() -> (Sender<()>, Receiver<io::Result<Vec<Event>>>) {
     (read_on, events)
 }
 
+/// Gets a message when the designer must stop: on a signal, or when its terminal has closed.
 #[cfg(unix)]
 fn signals() -> io::Result<Receiver<()>> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
     let (sender, receiver) = unbounded();
+    let closed = sender.clone();
+    std::thread::spawn(move || {
+        // A terminal can close without SIGHUP, and crossterm then reads it in an endless loop.
+        while stdout().is_terminal() {
+            std::thread::sleep(Duration::from_secs(1));
+        }
+        closed.send(())
+    });
     std::thread::spawn(move || {
         // Ctrl-C in an editor is meant for the editor.
         let ours =

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use portable_pty::{Child, CommandBuilder, MasterPty, PtyPair, PtySize, native_pty_system};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
@@ -24,20 +24,28 @@ struct Terminal {
     background: &'static str,
 }
 
+fn pty() -> PtyPair {
+    native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap()
+}
+
+fn command(sandbox: &Sandbox, args: &[&str], variables: &[(&str, &str)]) -> CommandBuilder {
+    let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_sheetwave"));
+    command.args(args);
+    command.cwd(sandbox.path(""));
+    ["NO_COLOR", "VISUAL"].iter().for_each(|name| command.env_remove(name));
+    ["SHEETWAVE_STATE", "SHEETWAVE_CONFIG"].iter().for_each(|name| command.env(name, sandbox.state()));
+    [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")]
+        .iter()
+        .chain(variables)
+        .for_each(|(name, value)| command.env(name, value));
+    command
+}
+
 impl Terminal {
     fn start(sandbox: &Sandbox, args: &[&str], variables: &[(&str, &str)]) -> Terminal {
-        let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
-        let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_sheetwave"));
-        command.args(args);
-        command.cwd(sandbox.path(""));
-        ["NO_COLOR", "VISUAL"].iter().for_each(|name| command.env_remove(name));
-        ["SHEETWAVE_STATE", "SHEETWAVE_CONFIG"].iter().for_each(|name| command.env(name, sandbox.state()));
-        [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")]
-            .iter()
-            .chain(variables)
-            .for_each(|(name, value)| command.env(name, value));
+        let pty = pty();
         let modes = format!("{:?}", pty.master.get_termios());
-        let child = pty.slave.spawn_command(command).unwrap();
+        let child = pty.slave.spawn_command(command(sandbox, args, variables)).unwrap();
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
             let mut buffer = [0; 8192];
@@ -160,6 +168,28 @@ fn a_signal_restores_the_terminal_and_keeps_unsaved_work() {
         assert!(!sandbox.read("job-unsaved.toml").contains("orders.csv"));
         assert_eq!(sandbox.read("job.toml"), JOB);
     }
+}
+
+#[test]
+fn a_terminal_that_closes_without_a_signal_ends_the_designer() {
+    let sandbox = month_end();
+    let mut command = command(&sandbox, &["job.toml"], &[("NO_COLOR", "1")]);
+    // Only a process's controlling terminal sends it SIGHUP.
+    command.set_controlling_tty(false);
+    let pty = pty();
+    let mut child = pty.slave.spawn_command(command).unwrap();
+    let (mut screen, mut parser) = (pty.master.try_clone_reader().unwrap(), vt100::Parser::default());
+    // After the exact plan it draws nothing more, so no failed write tells it of the closing.
+    while !parser.screen().contents().contains("exact") {
+        let mut buffer = [0; 8192];
+        let length = screen.read(&mut buffer).unwrap();
+        parser.process(&buffer[..length]);
+    }
+    let (mut killer, (sender, ended)) = (child.clone_killer(), channel());
+    std::thread::spawn(move || sender.send(child.wait().unwrap().exit_code()));
+    drop((screen, pty));
+    let ended = ended.recv_timeout(Duration::from_secs(60)).inspect_err(|_| killer.kill().unwrap());
+    assert_eq!(ended, Ok(130));
 }
 
 #[test]
