@@ -21,7 +21,7 @@ pub struct SourceBatch {
     /// What cannot be written, by row. Such a row stays in `rows`, because its wave marker counts.
     pub faults: Vec<Fault>,
     /// Cells that users should hear about, by row. The engine counts those that are written.
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<CellWarning>,
     /// Anything else that users should hear about.
     pub warnings: Vec<Warning>,
     /// How much of [`Source::size`](super::Source::size) this batch stands for.
@@ -118,18 +118,18 @@ pub struct Fault {
 
 /// A cell that users should hear about.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Remark {
+pub struct CellWarning {
     /// The row's index in the batch.
     pub row: usize,
     /// The column's index.
     pub column: usize,
     /// Why.
-    pub concern: Concern,
+    pub concern: CellWarningKind,
 }
 
 /// Why a cell is worth a warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Concern {
+pub enum CellWarningKind {
     /// It does not fit the type inferred for its column, and is kept as it was typed.
     Misfit(Kind),
     /// It is an Excel error.
@@ -144,40 +144,40 @@ pub enum Concern {
     Untypable,
 }
 
-impl Concern {
+impl CellWarningKind {
     /// The code of its warning.
     pub fn code(self) -> Code {
         match self {
-            Concern::Misfit(_) => Code::Misfit,
-            Concern::ErrorCell => Code::ErrorCell,
-            Concern::NoResult => Code::NoResult,
-            Concern::Uncalculated => Code::Uncalculated,
-            Concern::Picture => Code::Picture,
-            Concern::Untypable => Code::Untypable,
+            CellWarningKind::Misfit(_) => Code::Misfit,
+            CellWarningKind::ErrorCell => Code::ErrorCell,
+            CellWarningKind::NoResult => Code::NoResult,
+            CellWarningKind::Uncalculated => Code::Uncalculated,
+            CellWarningKind::Picture => Code::Picture,
+            CellWarningKind::Untypable => Code::Untypable,
         }
     }
 
     /// What to say of a cell whose `value` is quoted.
     pub fn describe(self, value: &str) -> String {
         match self {
-            Concern::Misfit(kind) => {
+            CellWarningKind::Misfit(kind) => {
                 format!(
                     "{value} is not {} like the rest of its column; written as it was typed",
                     kind.with_article()
                 )
             }
-            Concern::ErrorCell => format!("the cell holds the error {value}"),
-            Concern::NoResult => {
+            CellWarningKind::ErrorCell => format!("the cell holds the error {value}"),
+            CellWarningKind::NoResult => {
                 "the formula has no saved result, so it is empty; open and save the workbook to give it one"
                     .to_owned()
             }
-            Concern::Uncalculated => format!(
+            CellWarningKind::Uncalculated => format!(
                 "the formula's saved result is {}, but the workbook says that it needs calculating; \
                  open and save it to be sure",
                 value.trim_matches('"')
             ),
-            Concern::Picture => "the cell holds a picture, so it is empty".to_owned(),
-            Concern::Untypable => format!("no type holds {value} exactly; written as text"),
+            CellWarningKind::Picture => "the cell holds a picture, so it is empty".to_owned(),
+            CellWarningKind::Untypable => format!("no type holds {value} exactly; written as text"),
         }
     }
 }

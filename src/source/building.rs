@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Concern, Fault, Origin, Remark, SourceBatch};
+use super::{CellWarning, CellWarningKind, Fault, Origin, SourceBatch};
 use crate::table::{Kind, Rows};
 use crate::typing::push_float;
 
@@ -34,10 +34,10 @@ impl Building {
         self.scratch.clear();
         let kind = spell(&mut self.scratch);
         if kind.is_none() {
-            self.batch.remarks.push(Remark {
+            self.batch.remarks.push(CellWarning {
                 row: self.batch.rows.len(),
                 column,
-                concern: Concern::Untypable,
+                concern: CellWarningKind::Untypable,
             });
         }
         match kind.unwrap_or(Kind::Text) {

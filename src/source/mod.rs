@@ -21,8 +21,7 @@ mod stored_text;
 pub mod workbook;
 
 pub use crate::typing::Spelling;
-pub(crate) use SourceBatch as Batch;
-pub use batch::{Concern, Fault, FileFacts, Origin, Remark, SourceBatch};
+pub use batch::{CellWarning, CellWarningKind, Fault, FileFacts, Origin, SourceBatch};
 pub use database::{DatabaseTable, as_source, tables};
 pub use finder::Role;
 pub use held::Held;

@@ -9,7 +9,7 @@ use super::window::{Page, Start};
 use crate::diagnostic::{Code, Place, Result, Warning};
 use crate::source::finder::Watch;
 use crate::source::input::Piece;
-use crate::source::{Concern, Fault, Origin, Remark, SourceBatch};
+use crate::source::{CellWarning, CellWarningKind, Fault, Origin, SourceBatch};
 use crate::table::Rows;
 use crate::text::{counted, quoted};
 use crate::typing::{Reader, Reading, Witness};
@@ -133,8 +133,8 @@ impl Parser {
     #[cold]
     fn note(&self, reading: Reading, record: &Record, column: usize, parsed: &mut Parsed) {
         if reading.misfit {
-            let concern = Concern::Misfit(self.readers[column].kind());
-            parsed.batch.remarks.push(Remark { row: parsed.batch.rows.len(), column, concern });
+            let concern = CellWarningKind::Misfit(self.readers[column].kind());
+            parsed.batch.remarks.push(CellWarning { row: parsed.batch.rows.len(), column, concern });
         }
         let is_new =
             |habit: &_| self.heeded[column] && parsed.witnesses.iter().all(|known| known.habit != *habit);

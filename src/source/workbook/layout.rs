@@ -17,7 +17,7 @@ use crate::table::{Column, name_key};
 use crate::text::quoted;
 
 /// One table on one sheet.
-pub struct Layout {
+pub struct TableLayout {
     pub sheet: usize,
     /// A walk over the records of each block.
     pub blocks: Vec<Walk>,
@@ -32,13 +32,13 @@ pub struct Layout {
     pub warnings: Vec<Warning>,
 }
 
-impl Layout {
+impl TableLayout {
     pub fn settle(
         workbook: &Workbook,
         pick: &Pick,
         request: &Request,
         cursor: &mut Cursor,
-    ) -> Result<Layout> {
+    ) -> Result<TableLayout> {
         let link = request.link();
         let is_found = pick.areas.is_empty();
         let (blocks, frame) = find(workbook, pick, link, cursor)?;
@@ -71,7 +71,7 @@ impl Layout {
             |(name, &(offset, _)): (&String, _)| sample.stored_as_text(offset, name, Spelling::of(link));
         let as_text: Vec<Warning> = names.iter().zip(&places).filter_map(as_text).collect();
         let columns = names.into_iter().zip(&places).map(column).collect();
-        Ok(Layout {
+        Ok(TableLayout {
             sheet: pick.sheet,
             blocks,
             columns,

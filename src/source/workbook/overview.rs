@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::cursor::{Cursor, Follow};
 use super::formats::{Spans, Value};
 use super::grid::SheetGrid;
-use super::layout::{self, Layout};
+use super::layout::{self, TableLayout};
 use super::walk::{Stop, Wanted};
 use super::{Workbook, resolve};
 use crate::diagnostic::Result;
@@ -116,7 +116,7 @@ impl Workbook {
             blocks.extend(pick.areas.iter().map(|&area| Block { sheet: sheet.clone(), area }));
             if pick.areas.is_empty() {
                 let mut cursor = self.cursor(pick.sheet, request)?;
-                blocks.extend(Layout::settle(self, &pick, request, &mut cursor)?.found);
+                blocks.extend(TableLayout::settle(self, &pick, request, &mut cursor)?.found);
             }
         }
         Ok(blocks)

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::Workbook;
 use super::cursor::{Cursor, Follow};
 use super::labelled::{self, CellLabel};
-use super::layout::Layout;
+use super::layout::TableLayout;
 use super::records::Records;
 use super::resolve::{self, Pick};
 use super::takes::{self, Context, Supplies, Wanted};
@@ -29,7 +29,7 @@ pub struct Reader {
     detected: Vec<(String, String)>,
     warnings: Vec<Warning>,
     current: Option<(usize, Records, Option<Places>)>,
-    waiting: VecDeque<Layout>,
+    waiting: VecDeque<TableLayout>,
     /// How many tables there are, and how much of the file's size has been reported as consumed.
     count: usize,
     consumed: u64,
@@ -78,7 +78,7 @@ impl Reader {
 
     fn settle(&mut self, pick: &Pick, request: &Request) -> Result<Cursor> {
         let mut cursor = Cursor::open(&self.workbook, pick.sheet, self.follow.clone())?;
-        self.waiting.push_front(Layout::settle(&self.workbook, pick, request, &mut cursor)?);
+        self.waiting.push_front(TableLayout::settle(&self.workbook, pick, request, &mut cursor)?);
         Ok(cursor)
     }
 

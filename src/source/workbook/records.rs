@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::cursor::Cursor;
 use super::formats::{Line, UNREADABLE_FORMULA};
-use super::layout::Layout;
+use super::layout::TableLayout;
 use super::takes::Supplies;
 use super::walk::Walk;
 use crate::diagnostic::{Code, Result, Warning};
 use crate::range::CellRef;
 use crate::source::finder::Body;
-use crate::source::{Batch, Fault, Origin, Remark};
+use crate::source::{CellWarning, Fault, Origin, SourceBatch};
 use crate::table::{Cell, Column, Kind, Rows};
 use crate::text::quoted;
 
@@ -35,7 +35,7 @@ pub struct Records {
 
 impl Records {
     pub fn new(
-        layout: Layout,
+        layout: TableLayout,
         cursor: Cursor,
         mut supplies: Supplies,
         origin: Origin,
@@ -64,9 +64,9 @@ impl Records {
     }
 
     /// The next rows, which may be none.
-    pub fn next_batch(&mut self) -> Result<Batch> {
+    pub fn next_batch(&mut self) -> Result<SourceBatch> {
         let rows = Rows::with_capacity(BATCH_BYTES + BATCH_BYTES / 16);
-        let mut batch = Batch { rows, origin: Arc::clone(&self.origin), ..Batch::default() };
+        let mut batch = SourceBatch { rows, origin: Arc::clone(&self.origin), ..SourceBatch::default() };
         if self.block.is_none() {
             self.block = self.later_blocks.next();
             self.block.as_ref().map_or(Ok(()), |block| self.cursor.seek(block.next))?;
@@ -84,7 +84,7 @@ impl Records {
     }
 
     /// Adds rows until the batch is full, and says whether the block may have more.
-    fn fill(&mut self, batch: &mut Batch, block: &mut Walk) -> Result<bool> {
+    fn fill(&mut self, batch: &mut SourceBatch, block: &mut Walk) -> Result<bool> {
         let left = block.area.first.column;
         let letters: Vec<u32> = self.offsets.iter().map(|offset| left + offset).collect();
         let is_plain = self.supplies.supplies.is_empty()
@@ -110,9 +110,16 @@ impl Records {
     }
 
     #[inline]
-    fn push_values(&self, batch: &mut Batch, row: u32, line: Option<Line>, letters: &[u32], block: &Walk) {
+    fn push_values(
+        &self,
+        batch: &mut SourceBatch,
+        row: u32,
+        line: Option<Line>,
+        letters: &[u32],
+        block: &Walk,
+    ) {
         let mut slot = 0;
-        let fill_up_to = |batch: &mut Batch, slot: &mut usize, end: u32| {
+        let fill_up_to = |batch: &mut SourceBatch, slot: &mut usize, end: u32| {
             while let Some(&letter) = letters.get(*slot).filter(|&&letter| letter < end) {
                 let is_inside = letter <= block.area.last.column;
                 batch.rows.push_cell(if is_inside {
@@ -135,7 +142,7 @@ impl Records {
                 let number = remarkable.filter(|_| is_stored()).and_then(|line| line.stored(column));
                 let cell = number.unwrap_or(cell);
                 let row = batch.rows.len();
-                batch.remarks.extend(concern.map(|concern| Remark { row, column: slot, concern }));
+                batch.remarks.extend(concern.map(|concern| CellWarning { row, column: slot, concern }));
                 match line.filter(|_| self.mixes_units[slot] && cell.kind.is_numeric()) {
                     Some(line) => self.push_with_unit(&mut batch.rows, cell, line.style(column)),
                     None => batch.rows.push_cell(cell),
@@ -155,7 +162,7 @@ impl Records {
         rows.push_cell(Cell { spelt: spelt.as_deref(), ..cell });
     }
 
-    fn push_metadata(&self, batch: &mut Batch, row: u32, left: u32) {
+    fn push_metadata(&self, batch: &mut SourceBatch, row: u32, left: u32) {
         let mut scratch = String::new();
         for index in 0..self.supplies.supplies.len() {
             let cell = self.supplies.cell(index, row, left, &self.cursor, &mut scratch);

@@ -9,7 +9,7 @@ use super::labelled::{beside, ends_in_colon};
 use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::job::{CellPart, ColumnPick, ColumnRef, ColumnSpec, LabelSide, Reading, Take};
 use crate::range::{Area, CellRef};
-use crate::source::Concern;
+use crate::source::CellWarningKind;
 use crate::source::labels::says;
 use crate::table::{Cell, Column, Kind, name_key};
 use crate::text::{did_you_mean, quoted};
@@ -386,11 +386,15 @@ impl Constants<'_> {
         let concern =
             line.filter(|_| part == CellPart::Value).and_then(|line| line.concern(at.column, value));
         let remark = match concern {
-            Some(Concern::NoResult) => {
+            Some(CellWarningKind::NoResult) => {
                 Some((Code::NoResult, "is a formula with no saved result, and so is empty".to_owned()))
             }
-            Some(Concern::ErrorCell) => Some((Code::ErrorCell, format!("holds the error {}", value.text))),
-            Some(Concern::Picture) => Some((Code::Picture, "holds a picture, and so is empty".to_owned())),
+            Some(CellWarningKind::ErrorCell) => {
+                Some((Code::ErrorCell, format!("holds the error {}", value.text)))
+            }
+            Some(CellWarningKind::Picture) => {
+                Some((Code::Picture, "holds a picture, and so is empty".to_owned()))
+            }
             Some(_) => {
                 Some((Code::Uncalculated, "is a formula whose saved result may be out of date".to_owned()))
             }

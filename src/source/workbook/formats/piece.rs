@@ -6,7 +6,7 @@ use super::Styles;
 use super::looks::Look;
 use crate::diagnostic::{Error, Result};
 use crate::range::{Area, CellRef};
-use crate::source::Concern;
+use crate::source::CellWarningKind;
 use crate::table::{Cell, Kind, Rows};
 
 /// A piece this heavy takes no further row.
@@ -22,7 +22,7 @@ pub struct Piece {
     heads: Vec<Head>,
     disordered: bool,
     /// The cells that users should hear about for a reason that their values do not show, in order.
-    concerns: Vec<(CellRef, Concern)>,
+    concerns: Vec<(CellRef, CellWarningKind)>,
     /// The empty cells that have a fill or an indent, with their styles, if those were asked for.
     pub blanks: Vec<(CellRef, u16)>,
     /// The formulas that aggregate the neighbouring rows of their own column, in order.
@@ -54,7 +54,7 @@ pub struct Line<'a> {
     pub aggregates: bool,
     all_aggregates: &'a [CellRef],
     spots: &'a [(u16, u16)],
-    concerns: &'a [(CellRef, Concern)],
+    concerns: &'a [(CellRef, CellWarningKind)],
     values: &'a Rows,
     index: usize,
 }
@@ -108,7 +108,7 @@ impl Piece {
     }
 
     /// Notes why users should hear about the cell just added.
-    pub(super) fn remark(&mut self, at: CellRef, concern: Concern) {
+    pub(super) fn remark(&mut self, at: CellRef, concern: CellWarningKind) {
         if let Some(head) = self.heads.last_mut() {
             head.remarkable = true;
         }
@@ -237,12 +237,12 @@ impl<'a> Line<'a> {
     }
 
     /// Why users should hear about the `cell` that is in a column.
-    pub fn concern(&self, column: u32, cell: Cell) -> Option<Concern> {
+    pub fn concern(&self, column: u32, cell: Cell) -> Option<CellWarningKind> {
         let noted = self.concerns.binary_search_by_key(&CellRef::new(self.row, column), |&(at, _)| at);
         match cell.kind {
-            Kind::Error => Some(Concern::ErrorCell),
+            Kind::Error => Some(CellWarningKind::ErrorCell),
             _ if let Ok(index) = noted => Some(self.concerns[index].1),
-            Kind::Empty => Some(Concern::NoResult),
+            Kind::Empty => Some(CellWarningKind::NoResult),
             _ => None,
         }
     }

@@ -14,7 +14,7 @@ use super::records::Record;
 use crate::diagnostic::Result;
 use crate::ooxml::damaged;
 use crate::range::CellRef;
-use crate::source::Concern;
+use crate::source::CellWarningKind;
 use crate::table::{Cell, Kind};
 
 enum Stored {
@@ -214,7 +214,7 @@ impl Pieces {
                 piece.mark_aggregate(at);
             }
             if self.uncalculated.contains(&at) && !cell.text.is_empty() {
-                piece.remark(at, Concern::Uncalculated);
+                piece.remark(at, CellWarningKind::Uncalculated);
             }
             row = Some(at.row);
         }

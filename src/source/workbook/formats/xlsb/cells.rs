@@ -12,7 +12,7 @@ use super::records::Records;
 use crate::diagnostic::Result;
 use crate::ooxml::damaged;
 use crate::range::CellRef;
-use crate::source::Concern;
+use crate::source::CellWarningKind;
 use crate::table::{Cell, Kind};
 
 struct Pieces {
@@ -120,7 +120,7 @@ impl Pieces {
             };
             piece.push(at, style, cell)?;
             if self.is_uncalculated && (8..=11).contains(&id) && !cell.text.is_empty() {
-                piece.remark(at, Concern::Uncalculated);
+                piece.remark(at, CellWarningKind::Uncalculated);
             }
             if let (8..=11, Some(formulas)) = (id, &mut self.formulas) {
                 formulas.add_cell(at, fields.skip(2)?)?;

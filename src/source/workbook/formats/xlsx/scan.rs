@@ -13,7 +13,7 @@ use crate::ooxml::{
     unescape_excel, without_prefix,
 };
 use crate::range::CellRef;
-use crate::source::Concern;
+use crate::source::CellWarningKind;
 use crate::table::{Cell, Kind};
 
 /// What every chunk of a sheet is read with.
@@ -134,7 +134,7 @@ impl Scanner<'_> {
         let at = self.cell(&cell)?;
         if is_picture {
             self.scanned.piece.push(at, cell.style, Cell::EMPTY)?;
-            self.scanned.piece.remark(at, Concern::Picture);
+            self.scanned.piece.remark(at, CellWarningKind::Picture);
         }
         if let Some(formula) = element.child("f").filter(|_| self.context.formulas) {
             let Scanned { piece, shared, .. } = &mut self.scanned;
@@ -173,7 +173,7 @@ impl Scanner<'_> {
         let value = value.unwrap_or_else(|| Cell::new(Kind::Text, cell.value.as_deref().unwrap_or_default()));
         self.scanned.piece.push(at, cell.style, value)?;
         if cell.has_formula && self.context.is_uncalculated && !value.text.is_empty() {
-            self.scanned.piece.remark(at, Concern::Uncalculated);
+            self.scanned.piece.remark(at, CellWarningKind::Uncalculated);
         }
         Ok(at)
     }
