@@ -159,11 +159,6 @@ impl Document {
         index
     }
 
-    /// Moves one of a link's columns.
-    pub fn move_column(&mut self, link: usize, from: usize, to: usize) {
-        self.move_entry(&format!("link.{link}.columns"), from, to);
-    }
-
     /// Moves a link, a column or a step, with the comments above it, to another position in the list at `path`.
     pub fn move_entry(&mut self, path: &str, from: usize, to: usize) {
         let Some(list) = self.item_mut(&steps_of(path)) else { return };

@@ -182,7 +182,7 @@ pub fn update(app: &mut App, input: &Input) -> bool {
             let Some(to) = edit::neighbour(at, action, kept) else { return true };
             rewrite(app, |app, document| {
                 let entry = spell_out(app, document, &lines, at.max(to));
-                document.move_column(link, entry(at), entry(to));
+                document.move_entry(&format!("link.{link}.columns"), entry(at), entry(to));
             });
             app.design.columns.at = to;
         }
