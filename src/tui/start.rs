@@ -123,7 +123,8 @@ fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     let starts_group = |index: usize| index == 0 || entries[index - 1].heading != entries[index].heading;
     let cursor = &app.start.cursor;
     let rows = |index| if starts_group(index) { 3 } else { 1 };
-    let window = cursor.window_at(cursor.at, entries.len(), area.height.into(), rows);
+    // The last row is kept for the number of entries below.
+    let window = cursor.window_at(cursor.at, entries.len(), area.height.saturating_sub(1).into(), rows);
     let labels = entries.iter().map(|entry| width(&entry.label)).max().unwrap_or(0).min(28);
     for index in window.clone() {
         if starts_group(index) {

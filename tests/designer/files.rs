@@ -31,6 +31,12 @@ fn a_second_run_asks_before_it_replaces() {
 }
 
 #[test]
+fn the_list_of_samples_keeps_off_the_status_line() {
+    let sandbox = Sandbox::default();
+    open(&sandbox, &[]).press("down down").shows(&[" more\n · Two links in three waves"]);
+}
+
+#[test]
 fn a_sample_is_unpacked_without_harming_what_is_there() {
     let sandbox = Sandbox::with(&[("sample-jobs/month-end.toml", "# mine\n")]);
     let mut designer = open(&sandbox, &[]);
