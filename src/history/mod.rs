@@ -135,8 +135,6 @@ impl History {
         {
             return refuse("it needs its pipe".to_owned(), "run the whole command again");
         }
-        let shard =
-            record.shard.map(|it| store::Shard { index: it.index, count: it.count, run_id: it.run_id });
-        Ok((job, Options { resume: true, shard, ..Options::default() }))
+        Ok((job, Options { resume: true, shard: record.shard, ..Options::default() }))
     }
 }
