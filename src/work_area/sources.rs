@@ -5,12 +5,11 @@ use std::io;
 use super::records::{Head, Reader, Writer};
 use super::shelf::{Draft, Shelf, Stored};
 use crate::diagnostic::{Code, Error, Result, Warning};
-use crate::source::{Request, Source, SourceBatch};
+use crate::source::{Request, Source, SourceBatch, observed};
 use crate::table::Column;
 
-/// Passes a source's batches on, and saves them once it has seen them all.
+/// Saves a source's batches once it has seen them all.
 pub struct Saving {
-    source: Box<dyn Source>,
     shelf: Shelf,
     writer: Option<Writer<Draft>>,
     /// The rows that the link's `limit` still needs.
@@ -19,12 +18,16 @@ pub struct Saving {
 }
 
 impl Saving {
-    pub fn new(source: Box<dyn Source>, shelf: Shelf, head: &Head, request: &Request) -> Self {
+    /// `source`, whose batches are saved as they pass.
+    pub fn of(source: Box<dyn Source>, shelf: Shelf, head: &Head, request: &Request) -> Box<dyn Source> {
         let writer = shelf.draft().and_then(|draft| Writer::new(draft, head));
         let wanted = request.link().limit;
-        let mut saving = Saving { source, shelf, writer: None, wanted, warning: None };
+        let mut saving = Saving { shelf, writer: None, wanted, warning: None };
         saving.writer = writer.map_err(|error| saving.give_up(&error)).ok();
-        saving
+        observed(source, move |next| match next {
+            Ok(batch) => saving.see(batch),
+            Err(_) => saving.writer = None,
+        })
     }
 
     fn give_up(&mut self, error: &io::Error) {
@@ -42,24 +45,9 @@ impl Saving {
         }
         Ok(())
     }
-}
 
-impl Source for Saving {
-    fn columns(&self) -> &[Column] {
-        self.source.columns()
-    }
-
-    fn size(&self) -> Option<u64> {
-        self.source.size()
-    }
-
-    fn detected(&self) -> Vec<(String, String)> {
-        self.source.detected()
-    }
-
-    fn next(&mut self) -> Result<Option<SourceBatch>> {
-        let mut batch = self.source.next().inspect_err(|_| self.writer = None)?;
-        if let Some(batch) = &batch {
+    fn see(&mut self, batch: &mut Option<SourceBatch>) {
+        if let Some(batch) = batch {
             self.wanted = self.wanted.map(|wanted| wanted.saturating_sub(batch.rows.len() as u64));
             // A file that could not be read now may be readable next time.
             if batch.faults.iter().any(|fault| fault.row.is_none()) {
@@ -72,7 +60,6 @@ impl Source for Saving {
         if let Some(warning) = self.warning.take() {
             batch.get_or_insert_default().warnings.push(warning);
         }
-        Ok(batch)
     }
 }
 
