@@ -248,7 +248,7 @@ impl Waiting {
         if !self.changes.is_empty() {
             reading
                 .ready
-                .push_back(Held::in_memory(SourceBatch { warnings: self.changes, ..reading.no_rows() }));
+                .push_back(Held::InMemory(SourceBatch { warnings: self.changes, ..reading.no_rows() }));
         }
         let started = self.known.and_then(|known| reading.open(known, &self.folders, table, request));
         started.or_else(|error| reading.reject(error, request)).map(|()| reading)
@@ -275,7 +275,7 @@ impl Reading {
         self.rest = Some((source, places));
         for _ in 0..BATCHES_AHEAD {
             let batch = self.read()?;
-            self.ready.extend(batch.map(Held::in_memory));
+            self.ready.extend(batch.map(Held::InMemory));
         }
         Ok(())
     }
@@ -293,7 +293,7 @@ impl Reading {
             return Err(error);
         }
         let batch = rejection(&self.entry, self.index, &error);
-        (self.ready, self.rest) = ([Held::in_memory(batch)].into(), None);
+        (self.ready, self.rest) = ([Held::InMemory(batch)].into(), None);
         Ok(())
     }
 
