@@ -23,7 +23,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::engine::{self, Options, Plan, Progress};
 use crate::job::{self, Job};
-use crate::{work_area};
+use crate::work_area;
 
 /// How often a run looks for a request to stop, and at most how often it shows its state.
 const TICK: Duration = Duration::from_millis(200);

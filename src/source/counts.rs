@@ -1,6 +1,6 @@
 //! How many rows each of a link's files has given.
 
-use std::sync::{Arc, Mutex, };
+use std::sync::{Arc, Mutex};
 
 use super::{Request, Source, observed};
 use crate::diagnostic::Result;

@@ -96,7 +96,7 @@ struct Waiting {
 }
 
 /// A file that is being read.
-struct Reading {
+struct OpenFile {
     index: usize,
     entry: Entry,
     origin: Arc<Origin>,
@@ -115,9 +115,9 @@ pub struct Joined {
     detected: Vec<(String, String)>,
     size: u64,
     waiting: VecDeque<Waiting>,
-    started: Ordered<Result<Reading>>,
+    started: Ordered<Result<OpenFile>>,
     ahead: usize,
-    current: Option<Reading>,
+    current: Option<OpenFile>,
 }
 
 impl Joined {
@@ -157,7 +157,7 @@ impl Joined {
         })
     }
 
-    fn next_file(&mut self) -> Result<Option<Reading>> {
+    fn next_file(&mut self) -> Result<Option<OpenFile>> {
         while self.ahead < FILES_AHEAD
             && let Some(file) = self.waiting.pop_front()
         {
@@ -242,9 +242,9 @@ pub fn can_reject(error: &Error, request: &Request) -> bool {
 }
 
 impl Waiting {
-    fn start(self, table: &Table, request: &Request) -> Result<Reading> {
+    fn start(self, table: &Table, request: &Request) -> Result<OpenFile> {
         let (origin, ready, rows, rest, size) = Default::default();
-        let mut reading = Reading { index: self.index, entry: self.entry, origin, ready, rows, rest, size };
+        let mut reading = OpenFile { index: self.index, entry: self.entry, origin, ready, rows, rest, size };
         if !self.changes.is_empty() {
             reading
                 .ready
@@ -255,7 +255,7 @@ impl Waiting {
     }
 }
 
-impl Reading {
+impl OpenFile {
     fn open(
         &mut self,
         known: Known,
@@ -346,7 +346,7 @@ impl Source for Joined {
 
     fn next(&mut self) -> Result<Option<SourceBatch>> {
         loop {
-            if let Some(batch) = self.current.as_mut().map_or(Ok(None), Reading::next)? {
+            if let Some(batch) = self.current.as_mut().map_or(Ok(None), OpenFile::next)? {
                 return Ok(Some(batch));
             }
             self.current = self.next_file()?;
