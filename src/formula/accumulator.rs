@@ -87,7 +87,7 @@ enum State {
     Sum(Addition),
     Extreme(Value<'static>),
     /// At most one row, of one cell.
-    Kept(Rows),
+    Kept(Box<Rows>),
     List(String),
     /// The values, with how many there are.
     Values(Box<Sorted<3>>, u64),
@@ -97,7 +97,7 @@ enum State {
 struct Addition {
     exact: Decimal,
     /// The sum of the doubles, and what rounding has lost of it (Neumaier's method).
-    doubles: Option<(f64, f64)>,
+    doubles: Option<Box<(f64, f64)>>,
     count: i64,
 }
 
@@ -108,7 +108,7 @@ impl Addition {
         match number {
             Number::Exact(term) => self.exact = self.exact.checked_add(term)?,
             Number::Double(term) => {
-                let (sum, lost) = self.doubles.get_or_insert_default();
+                let (sum, lost) = &mut **self.doubles.get_or_insert_default();
                 let next = *sum + term;
                 *lost += if sum.abs() >= term.abs() { (*sum - next) + term } else { (term - next) + *sum };
                 *sum = next;
@@ -118,7 +118,7 @@ impl Addition {
     }
 
     fn sum(&self) -> Option<Number> {
-        match self.doubles {
+        match self.doubles.as_deref() {
             None => Some(Number::Exact(self.exact)),
             Some((sum, lost)) => Number::double(sum + lost)?.checked_add(Number::Exact(self.exact)),
         }
@@ -173,7 +173,7 @@ impl Total {
             Count | CountFilled | RowNumber | Rank => State::Count(0),
             Sum | Average | Running => State::Sum(Addition { exact: Decimal::ZERO, doubles: None, count: 0 }),
             Min | Max => State::Extreme(Value::Empty),
-            First | Last | Previous => State::Kept(Rows::default()),
+            First | Last | Previous => State::Kept(Box::default()),
             List => State::List(String::new()),
             Median | CountUnique => State::Values(Box::default(), 0),
         })
@@ -202,8 +202,8 @@ impl Total {
                 let before = kept.weight();
                 kept.truncate(0);
                 kept.push_row([input]);
-                // The first also pays for two small allocations.
-                return Ok(kept.weight().saturating_sub(before) + if before == 0 { 48 } else { 0 });
+                // The first also pays for three small allocations.
+                return Ok(kept.weight().saturating_sub(before) + if before == 0 { 112 } else { 0 });
             }
             State::List(list) => return self.add_to_list(list, input.text),
             State::Values(values, count) => {

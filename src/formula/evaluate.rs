@@ -24,13 +24,15 @@ const MOST_PREPARED: usize = 64;
 pub struct RowFormula {
     pub(super) root: Node,
     pub(super) text: String,
+    reads: Vec<usize>,
 }
 
 impl Formula {
     /// Binds it as a formula about one row, without aggregates.
     pub fn bind(&self, scope: &Scope) -> Result<RowFormula, Mistake> {
-        let root = Binder::new(scope, Reach::Row).formula(self)?;
-        Ok(RowFormula { root, text: self.text().to_owned() })
+        let mut binder = Binder::new(scope, Reach::Row);
+        let root = binder.formula(self)?;
+        Ok(RowFormula { root, text: self.text().to_owned(), reads: binder.reads })
     }
 }
 
@@ -38,6 +40,11 @@ impl RowFormula {
     /// A column for its results, with their type and number format.
     pub fn column(&self, name: &str) -> Column {
         self.root.result.column(name)
+    }
+
+    /// The columns that it reads, in order.
+    pub fn reads(&self) -> &[usize] {
+        &self.reads
     }
 
     /// Its result for a row.

@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::coerce::{self, described};
 use super::problem::{Failure, Outcome};
 use crate::table::temporal::DAY;
-use crate::table::{Number, Value};
+use crate::table::{Number, Value, dictionary_order};
 use crate::typing::Spelling;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -170,6 +172,7 @@ pub(super) fn power(base: Number, exponent: Number) -> Outcome<Number> {
 pub(super) fn equal(a: Value, b: Value, spelling: Spelling) -> Outcome<bool> {
     match (a, b) {
         (Value::Text(a), Value::Text(b)) if a.is_ascii() && b.is_ascii() => Ok(a.eq_ignore_ascii_case(b)),
+        (Value::Text(a), Value::Text(b)) => Ok(letters(a).eq(letters(b))),
         _ => Ok(compare(a, b, spelling)?.is_some_and(Ordering::is_eq)),
     }
 }
@@ -186,7 +189,8 @@ fn compare(a: Value, b: Value, spelling: Spelling) -> Outcome<Option<Ordering>> 
     Ok(Some(match (a, b) {
         (Number(a), Number(b)) => a.compare(b),
         (Date(a), Date(b)) => a.cmp(&b),
-        (Text(a), Text(b)) => text_order(a, b),
+        // Texts that sort alike, such as those with and without a soft hyphen, may still not be equal.
+        (Text(a), Text(b)) => dictionary_order(a, b).then_with(|| letters(a).cmp(letters(b))),
         (Boolean(a), Boolean(b)) => a.cmp(&b),
         (Empty, Empty) => Ordering::Equal,
         (Text(a), Empty) => a.cmp(""),
@@ -209,19 +213,7 @@ fn compare(a: Value, b: Value, spelling: Spelling) -> Outcome<Option<Ordering>> 
     }))
 }
 
-/// Text as a dictionary has it, whatever its letter case.
-fn text_order(a: &str, b: &str) -> Ordering {
-    use unicode_normalization::UnicodeNormalization;
-    use unicode_normalization::char::is_combining_mark;
-    fn letters(text: &str) -> impl Iterator<Item = char> {
-        text.nfd().flat_map(char::to_lowercase)
-    }
-    if a.is_ascii() && b.is_ascii() {
-        return a
-            .bytes()
-            .map(|byte| byte.to_ascii_lowercase())
-            .cmp(b.bytes().map(|byte| byte.to_ascii_lowercase()));
-    }
-    let is_base = |letter: &char| !is_combining_mark(*letter);
-    letters(a).filter(is_base).cmp(letters(b).filter(is_base)).then_with(|| letters(a).cmp(letters(b)))
+/// A text's letters, whatever their case and however their accents are stored.
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.nfd().flat_map(char::to_lowercase)
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 
 use crate::diagnostic::Result;
 use crate::spill::{Spool, Stored};
@@ -71,8 +72,12 @@ pub struct InOrder<const N: usize> {
 impl<const N: usize> InOrder<N> {
     /// Takes the least item that is left.
     pub fn pop(&mut self) -> Result<Option<[u64; N]>> {
-        let Some(Reverse((item, run))) = self.heads.pop() else { return Ok(None) };
-        self.heads.extend(self.runs[run].next()?.map(|next| Reverse((next, run))));
+        let Some(mut head) = self.heads.peek_mut() else { return Ok(None) };
+        let Reverse((item, run)) = *head;
+        match self.runs[run].next()? {
+            Some(next) => *head = Reverse((next, run)),
+            None => drop(PeekMut::pop(head)),
+        }
         Ok(Some(item))
     }
 }

@@ -88,12 +88,22 @@ impl Summary {
     /// A group's totals, as one row. Its accumulators take nothing more.
     pub fn finish(&self, accumulators: &mut [Accumulator]) -> Result<Rows> {
         let mut totals = Rows::with_capacity(16 * self.width());
-        let mut out = String::new();
+        self.finish_into(accumulators, &mut totals, &mut String::new())?;
+        Ok(totals)
+    }
+
+    /// The same, as a further row of `totals`.
+    pub fn finish_into(
+        &self,
+        accumulators: &mut [Accumulator],
+        totals: &mut Rows,
+        scratch: &mut String,
+    ) -> Result<()> {
         for (total, accumulator) in self.totals.iter().zip(accumulators) {
-            total.push_result(accumulator, &mut totals, &mut out)?;
+            total.push_result(accumulator, totals, scratch)?;
         }
         totals.end_row();
-        Ok(totals)
+        Ok(())
     }
 
     /// The result of one formula for a group, from its cells in `by` and the cells of its totals.

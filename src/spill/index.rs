@@ -1,7 +1,7 @@
 //! A map from keys to numbers that moves to disk when it grows large.
 //!
-//! A key is held as its 128-bit hash. When memory is full the entries are sorted and written out as
-//! a shelf; a filter of bits spares most reads of shelves that lack a key.
+//! A key is held as its 128-bit hash. When memory is full the entries are dealt into pages and written out
+//! as a shelf; a filter of bits spares most reads of shelves that lack a key.
 
 use std::collections::HashMap;
 
@@ -10,13 +10,15 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::{Spool, Stored};
 use crate::diagnostic::Result;
 
+/// In halves, since a `u128` would be aligned to 16 bytes and make an entry a third larger.
 type Hash = [u64; 2];
 
 /// As many as a table of 2^21 slots takes: 52 MB.
 const ENTRIES_IN_MEMORY: usize = 1_800_000;
 const ENTRY_BYTES: usize = 24;
+/// The mean number of entries in a page.
 const PAGE_ENTRIES: usize = 128;
-const FILTER_BITS_PER_ENTRY: usize = 12;
+const FILTER_BITS_PER_ENTRY: usize = 20;
 
 /// Keys, each with a number.
 pub struct Index {
@@ -24,12 +26,6 @@ pub struct Index {
     capacity: usize,
     shelves: Vec<Shelf>,
     spool: Spool,
-}
-
-struct Shelf {
-    filter: Vec<u64>,
-    /// Each page, after its first hash.
-    pages: Vec<(Hash, Stored)>,
 }
 
 impl Default for Index {
@@ -43,14 +39,9 @@ impl Default for Index {
     }
 }
 
-fn hash(key: impl AsRef<[u8]>) -> Hash {
-    let hash = xxh3_128(key.as_ref());
+#[inline]
+fn halves(hash: u128) -> Hash {
     [hash as u64, (hash >> 64) as u64]
-}
-
-/// The word of a filter that a hash belongs to, and the bits that it sets there.
-fn filter_bits([word, bits]: Hash, words: usize) -> (usize, u64) {
-    ((word % words as u64) as usize, (0..5).fold(0, |set, n| set | 1 << (bits >> (6 * n) & 63)))
 }
 
 impl Index {
@@ -63,17 +54,33 @@ impl Index {
 
     /// The number that a key has.
     pub fn get(&self, key: impl AsRef<[u8]>) -> Result<Option<u64>> {
-        let hash = hash(key);
+        let hash = halves(xxh3_128(key.as_ref()));
         self.recent.get(&hash).map_or_else(|| self.shelved(hash), |&number| Ok(Some(number)))
     }
 
     /// Gives a key a number, and returns the one it had.
     pub fn insert(&mut self, key: impl AsRef<[u8]>, number: u64) -> Result<Option<u64>> {
+        self.insert_hash(xxh3_128(key.as_ref()), number)
+    }
+
+    /// The same for a key that is known by its hash.
+    #[inline]
+    pub fn insert_hash(&mut self, hash: u128, number: u64) -> Result<Option<u64>> {
         if self.recent.len() == self.capacity {
-            self.shelve()?;
+            self.shelves.push(Shelf::new(&self.recent, &self.spool)?);
+            self.recent.clear();
         }
-        let hash = hash(key);
+        let hash = halves(hash);
         self.recent.insert(hash, number).map_or_else(|| self.shelved(hash), |before| Ok(Some(before)))
+    }
+
+    /// Brings into the processor's cache what these hashes will need. It can then wait for many at once.
+    pub fn preload(&self, hashes: &[u128]) {
+        for shelf in &self.shelves {
+            for &hash in hashes {
+                std::hint::black_box(shelf.filter[scaled(halves(hash), shelf.filter.len())]);
+            }
+        }
     }
 
     /// Forgets every key.
@@ -87,37 +94,73 @@ impl Index {
 
     fn shelved(&self, hash: Hash) -> Result<Option<u64>> {
         for shelf in self.shelves.iter().rev() {
-            let (word, bits) = filter_bits(hash, shelf.filter.len());
-            if shelf.filter[word] & bits != bits {
-                continue;
-            }
-            let page = shelf.pages.partition_point(|(first, _)| *first <= hash).saturating_sub(1);
-            let bytes = shelf.pages[page].1.bytes()?;
-            let mut entries =
-                bytes.as_chunks::<8>().0.as_chunks::<3>().0.iter().map(|entry| entry.map(u64::from_le_bytes));
-            if let Some([.., number]) = entries.find(|entry| entry[..2] == hash) {
+            if let Some(number) = shelf.get(hash)? {
                 return Ok(Some(number));
             }
         }
         Ok(None)
     }
+}
 
-    fn shelve(&mut self) -> Result<()> {
-        let mut entries: Vec<_> = self.recent.drain().collect();
-        entries.sort_unstable();
+/// Entries on disk.
+struct Shelf {
+    filter: Vec<u64>,
+    /// The first entry of each page, and then the number of entries.
+    page_starts: Vec<u32>,
+    entries: Stored,
+}
+
+/// A hash as a number under `count`.
+#[inline]
+fn scaled([low, _]: Hash, count: usize) -> usize {
+    ((u128::from(low) * count as u128) >> 64) as usize
+}
+
+/// The bits that a hash sets in its word of a filter.
+#[inline]
+fn filter_bits([_, high]: Hash) -> u64 {
+    (0..7).fold(0, |set, n| set | 1 << (high >> (6 * n) & 63))
+}
+
+impl Shelf {
+    fn new(entries: &HashMap<Hash, u64, foldhash::fast::FixedState>, spool: &Spool) -> Result<Shelf> {
+        let pages = entries.len().div_ceil(PAGE_ENTRIES);
         let mut filter = vec![0; (entries.len() * FILTER_BITS_PER_ENTRY).div_ceil(64)];
-        let mut pages = Vec::new();
-        for page in entries.chunks(PAGE_ENTRIES) {
-            let mut bytes = Vec::with_capacity(PAGE_ENTRIES * ENTRY_BYTES);
-            for &(hash, number) in page {
-                let (word, bits) = filter_bits(hash, filter.len());
-                filter[word] |= bits;
-                bytes.extend([hash[0], hash[1], number].map(u64::to_le_bytes).as_flattened());
-            }
-            pages.push((page[0].0, self.spool.put(&bytes)?));
+        let words = filter.len();
+        // Each page is filled from its end, which so becomes its start.
+        let mut page_starts = vec![0_u32; pages + 1];
+        for &hash in entries.keys() {
+            filter[scaled(hash, words)] |= filter_bits(hash);
+            page_starts[scaled(hash, pages)] += 1;
         }
-        self.shelves.push(Shelf { filter, pages });
-        Ok(())
+        for page in 1..=pages {
+            page_starts[page] += page_starts[page - 1];
+        }
+        let mut dealt = vec![[[0; 8]; 3]; entries.len()];
+        for (&hash, &number) in entries {
+            let start = &mut page_starts[scaled(hash, pages)];
+            *start -= 1;
+            dealt[*start as usize] = [hash[0], hash[1], number].map(u64::to_le_bytes);
+        }
+        Ok(Shelf { filter, page_starts, entries: spool.put(dealt.as_flattened().as_flattened())? })
+    }
+
+    #[inline]
+    fn get(&self, hash: Hash) -> Result<Option<u64>> {
+        let bits = filter_bits(hash);
+        if self.filter[scaled(hash, self.filter.len())] & bits != bits {
+            return Ok(None);
+        }
+        let page = scaled(hash, self.page_starts.len() - 1);
+        let [start, end] = [page, page + 1].map(|page| self.page_starts[page] as usize * ENTRY_BYTES);
+        let bytes = self.entries.slice(start..end)?;
+        for entry in bytes.as_chunks::<8>().0.as_chunks::<3>().0 {
+            let [low, high, number] = entry.map(u64::from_le_bytes);
+            if [low, high] == hash {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -27,8 +27,10 @@ struct KeepFirst {
 
 impl Step for KeepFirst {
     fn push(&mut self, mut batch: Batch, _notes: &mut Notes) -> Result<Batch> {
-        for (row, place) in batch.rows.iter().zip(&mut batch.places) {
-            if self.seen.insert(self.key.of(&row), 0)?.is_some() {
+        let hashes = self.key.hashes(&batch.rows);
+        self.seen.preload(&hashes);
+        for (hash, place) in hashes.into_iter().zip(&mut batch.places) {
+            if self.seen.insert_hash(hash, 0)?.is_some() {
                 *place = place.marker_only();
             }
         }
@@ -51,8 +53,10 @@ struct KeepLast {
 impl Step for KeepLast {
     fn push(&mut self, batch: Batch, _notes: &mut Notes) -> Result<Batch> {
         self.is_outdone.resize((self.rows + batch.len()).div_ceil(64), 0);
-        for row in batch.rows.iter() {
-            if let Some(earlier) = self.seen.insert(self.key.of(&row), self.rows as u64)? {
+        let hashes = self.key.hashes(&batch.rows);
+        self.seen.preload(&hashes);
+        for hash in hashes {
+            if let Some(earlier) = self.seen.insert_hash(hash, self.rows as u64)? {
                 self.is_outdone[earlier as usize / 64] |= 1 << (earlier % 64);
             }
             self.rows += 1;

@@ -14,6 +14,7 @@ mod distinct;
 mod drop;
 mod fill_down;
 mod filter;
+mod finishing;
 mod flatten;
 mod group;
 mod input;

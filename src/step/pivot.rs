@@ -106,10 +106,10 @@ impl Step for SideBySide {
     fn finish(&mut self, _notes: &mut Notes) -> Result<Option<Batch>> {
         let (mut out, mut groups) = (Batch::default(), Batch::default());
         while out.rows.weight() < Batch::WEIGHT
-            && let Some((_, place, _)) = self.groups.peek()
+            && let Some((_, place)) = self.groups.peek()
         {
             groups.clear();
-            while let Some((group, ..)) = self.groups.peek().filter(|(_, other, _)| *other == place) {
+            while let Some((group, _)) = self.groups.peek().filter(|(_, other)| *other == place) {
                 groups.push(&group, place);
                 self.groups.advance()?;
             }

@@ -1,6 +1,6 @@
 //! `sort`: a stable sort by some columns.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Notes, Pipeline, Step, position_of};
 use crate::diagnostic::Result;
@@ -13,8 +13,11 @@ pub fn add(pipeline: &mut Pipeline, by: &[(String, bool)]) -> Result<()> {
     for (name, is_descending) in by {
         columns.push((position_of(&pipeline.columns, name)?, *is_descending));
     }
+    // What an order has remembered serves later runs too.
+    let idle_orders = Mutex::new(Vec::<Order>::new());
     let keys_of = move |batches: &[Batch], keys: &mut SortKeys| {
-        let mut order = Order::default();
+        let idle = || idle_orders.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut order = idle().pop().unwrap_or_default();
         for row in batches.iter().flat_map(|batch| batch.rows.iter()) {
             let mut cells = row.cursor();
             for &(column, is_descending) in &columns {
@@ -22,6 +25,7 @@ pub fn add(pipeline: &mut Pipeline, by: &[(String, bool)]) -> Result<()> {
             }
             keys.end_key();
         }
+        idle().push(order);
     };
     pipeline.add_step(Sort { sorter: Sorter::new(pipeline.context.memory, Arc::new(keys_of)), sorted: None });
     Ok(())

@@ -25,11 +25,12 @@ struct Unique {
 
 impl Step for Unique {
     fn push(&mut self, mut batch: Batch, notes: &mut Notes) -> Result<Batch> {
-        for (row, place) in batch.rows.iter().zip(&mut batch.places) {
-            let key = self.key.of(&row);
-            let Some(first) = self.first_rows.insert(key, place.to_bits())? else { continue };
-            self.first_rows.insert(key, first)?;
-            let value = self.key.spelt(&row);
+        let hashes = self.key.hashes(&batch.rows);
+        self.first_rows.preload(&hashes);
+        for (row, (hash, place)) in hashes.into_iter().zip(&mut batch.places).enumerate() {
+            let Some(first) = self.first_rows.insert_hash(hash, place.to_bits())? else { continue };
+            self.first_rows.insert_hash(hash, first)?;
+            let value = self.key.spelt(&batch.rows.row(row));
             let first = notes.origins.place(RowPlace::from_bits(first));
             let reason = format!("the key {} is also in {first}", quoted(&value));
             let hint = Some("remove one of the rows, or keep one of them with a distinct step".to_owned());

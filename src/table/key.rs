@@ -3,27 +3,33 @@
 //! Numbers and dates are equal by value, and text is trimmed. A key is spelt plainly, so a number or a
 //! date also equals the text that spells it so: 42 finds `42` and not `042`.
 
-use super::{Cell, Kind, Moment, Row, Value, temporal};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{Cell, Kind, Moment, Row, Rows, Value, temporal};
 
 /// Ends each value of a key. No text holds this byte.
 const END: u8 = 0xFF;
 
 impl<'a> Cell<'a> {
     /// The value as a key. Its text may replace what is in `scratch`.
-    #[inline]
+    #[inline(always)]
     pub fn key(self, scratch: &'a mut String) -> &'a str {
-        match self.kind {
-            Kind::Integer if self.text != "-0" => self.text,
-            Kind::Integer | Kind::Number | Kind::Decimal | Kind::DateTime => {
-                scratch.clear();
-                match Value::of(self) {
-                    Value::DateTime(moment) => push_moment(moment, scratch),
-                    value => value.write_plain(scratch),
-                }
-                scratch
-            }
-            _ => self.text.trim(),
+        match (self.kind, self.text.as_bytes()) {
+            (Kind::Integer, [b'0'..=b'9', ..]) | (Kind::Text, [b'!'..=b'~', .., b'!'..=b'~']) => self.text,
+            _ => self.respelt_key(scratch),
         }
+    }
+
+    fn respelt_key(self, scratch: &'a mut String) -> &'a str {
+        if !self.kind.is_numeric() && self.kind != Kind::DateTime {
+            return self.text.trim();
+        }
+        scratch.clear();
+        match Value::of(self) {
+            Value::DateTime(moment) => push_moment(moment, scratch),
+            value => value.write_plain(scratch),
+        }
+        scratch
     }
 }
 
@@ -58,11 +64,6 @@ impl Key {
         &self.columns
     }
 
-    /// The same key, for rows that have nothing but its cells.
-    pub fn of_its_own_cells(&self) -> Key {
-        Key::new((0..self.columns.len()).collect(), self.ignore_case)
-    }
-
     /// A row's key. Equal keys have equal bytes.
     #[inline]
     pub fn of(&mut self, row: &Row) -> &[u8] {
@@ -74,7 +75,31 @@ impl Key {
         &self.bytes
     }
 
+    /// The 128-bit hash of a row's key, which tells keys apart as surely as their bytes do.
     #[inline]
+    pub fn hash(&mut self, row: &Row) -> u128 {
+        match self.columns[..] {
+            [only] if !self.ignore_case => xxh3_128(row.cell(only).key(&mut self.scratch).as_bytes()),
+            _ => {
+                let key = self.of(row);
+                xxh3_128(key.strip_suffix(&[END]).unwrap_or(key))
+            }
+        }
+    }
+
+    /// The hash of each row's key.
+    pub fn hashes(&mut self, rows: &Rows) -> Vec<u128> {
+        rows.iter().map(|row| self.hash(&row)).collect()
+    }
+
+    /// Whether any value of a row's key is empty, so that it matches nothing.
+    #[inline]
+    pub fn has_empty(&mut self, row: &Row) -> bool {
+        let mut cells = row.cursor();
+        self.columns.iter().any(|&column| cells.cell(column).key(&mut self.scratch).is_empty())
+    }
+
+    #[inline(always)]
     fn push(&mut self, cell: Cell) {
         let text = cell.key(&mut self.scratch);
         if self.ignore_case {
@@ -95,9 +120,7 @@ impl Key {
     /// A row's key for finding a partner; `None` if any of its values is empty, which matches nothing.
     #[inline]
     pub fn to_match(&mut self, row: &Row) -> Option<&[u8]> {
-        let key = self.of(row);
-        let has_empty = key.first() == Some(&END) || key.windows(2).any(|pair| pair == [END, END]);
-        (!has_empty).then_some(key)
+        if self.has_empty(row) { None } else { Some(self.of(row)) }
     }
 
     /// A row's key as its source spelt it, for a message.
@@ -110,7 +133,6 @@ impl Key {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::table::Rows;
 
     #[test]
     fn equal_values_have_one_key() {

@@ -18,7 +18,7 @@ pub use batch::{Batch, RowPlace};
 pub use decimal::{Decimal, Rounding};
 pub use key::Key;
 pub use number::Number;
-pub use order::Order;
+pub use order::{Order, dictionary_order};
 pub use rows::{Cursor, Row, Rows};
 pub use sheet_layout::SheetLayout;
 pub use value::{Moment, Value};

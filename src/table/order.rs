@@ -3,6 +3,7 @@
 //! Numbers come first, then dates, times, text, booleans and errors. Text sorts as a dictionary has it:
 //! `é` is next to `e`, and `a` equals `A`. Empty cells come last in both directions.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,13 +11,24 @@ use std::sync::LazyLock;
 use icu_collator::CollatorBorrowed;
 use icu_collator::options::{CollatorOptions, Strength};
 
+use xxhash_rust::xxh3::xxh3_128;
+
 use super::{Cell, Number, Value, temporal};
+
+/// An [`Order`] forgets its texts at either of these.
+const MOST_TEXTS: usize = 100_000;
+const MOST_KEY_BYTES: usize = 4 << 20;
 
 static DICTIONARY: LazyLock<CollatorBorrowed<'static>> = LazyLock::new(|| {
     let mut options = CollatorOptions::default();
     options.strength = Some(Strength::Secondary);
     CollatorBorrowed::try_new(Default::default(), options).expect("the root order is compiled in")
 });
+
+/// The order of two texts, which is that of their sort keys.
+pub fn dictionary_order(a: &str, b: &str) -> Ordering {
+    DICTIONARY.compare(a, b)
+}
 
 /// The first byte of each kind of value.
 enum Rank {
@@ -33,15 +45,16 @@ enum Rank {
 
 /// Makes sort keys. It remembers those of the texts that it has seen, since most columns repeat theirs.
 #[derive(Default)]
-pub struct Order<'a> {
-    texts: HashMap<&'a str, Range<usize>, foldhash::fast::FixedState>,
+pub struct Order {
+    /// Where each text's key is, under the text's hash.
+    texts: HashMap<u128, Range<usize>, foldhash::fast::FixedState>,
     keys: Vec<u8>,
 }
 
-impl<'a> Order<'a> {
+impl Order {
     /// Appends a cell's key. No key is the start of another, so those of several cells can be joined.
     #[inline]
-    pub fn push(&mut self, cell: Cell<'a>, is_descending: bool, out: &mut Vec<u8>) {
+    pub fn push(&mut self, cell: Cell, is_descending: bool, out: &mut Vec<u8>) {
         let start = out.len();
         match Value::of(cell) {
             Value::Empty => return out.push(Rank::Empty as u8),
@@ -59,8 +72,12 @@ impl<'a> Order<'a> {
         }
     }
 
-    fn push_text(&mut self, rank: Rank, text: &'a str, out: &mut Vec<u8>) {
-        let key = self.texts.entry(text).or_insert_with(|| {
+    fn push_text(&mut self, rank: Rank, text: &str, out: &mut Vec<u8>) {
+        if self.texts.len() == MOST_TEXTS || self.keys.len() > MOST_KEY_BYTES {
+            self.texts.clear();
+            self.keys.clear();
+        }
+        let key = self.texts.entry(xxh3_128(text.as_bytes())).or_insert_with(|| {
             let start = self.keys.len();
             let Ok(()) = DICTIONARY.write_sort_key_to(text, &mut self.keys);
             start..self.keys.len()

@@ -68,7 +68,7 @@ impl Rows {
     }
 
     /// Adds a value whose `text` is canonical for `kind`, which is not `Empty`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, kind: Kind, text: &str) {
         debug_assert!(kind != Kind::Empty);
         self.push_ascii(kind as u8);
@@ -76,7 +76,7 @@ impl Rows {
     }
 
     /// Adds any cell.
-    #[inline]
+    #[inline(always)]
     pub fn push_cell(&mut self, cell: Cell) {
         match cell.spelt {
             _ if cell.kind == Kind::Empty => self.push_empty(),
@@ -98,10 +98,15 @@ impl Rows {
     /// The same rows with only these columns, in this order.
     pub fn select(&self, columns: &[usize]) -> Rows {
         let mut selected = Rows::with_capacity(self.weight());
+        let runs: Vec<&[usize]> = columns.chunk_by(|left, right| left + 1 == *right).collect();
         for row in self.iter() {
             let mut cells = row.cursor();
-            for &column in columns {
-                selected.push_cell(cells.cell(column));
+            for run in &runs {
+                let (taken, count) = cells.cells(run[0], run.len());
+                selected.push_cells(&taken);
+                for _ in count..run.len() {
+                    selected.push_empty();
+                }
             }
             selected.end_row();
         }
@@ -146,6 +151,14 @@ impl Rows {
         Row(&self.data[self.start(index)..self.ends[index] as usize])
     }
 
+    /// Brings a row into the processor's cache, ahead of its use.
+    #[inline]
+    pub fn preload(&self, index: usize) {
+        let bytes = self.data.as_bytes();
+        let ends = [self.start(index), (self.ends[index] as usize).wrapping_sub(1)];
+        std::hint::black_box(ends.map(|at| bytes.get(at).copied()));
+    }
+
     /// Every row in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
         (0..self.len()).map(|index| self.row(index))
@@ -156,7 +169,7 @@ impl Rows {
     pub fn write_to(&self, out: &mut Vec<u8>) {
         out.extend((self.len() as u32).to_le_bytes());
         out.extend(self.ends.iter().flat_map(|end| end.to_le_bytes()));
-        out.extend(&self.data.as_bytes()[..self.start(self.len())]);
+        out.extend_from_slice(&self.data.as_bytes()[..self.start(self.len())]);
     }
 
     /// Takes what [`Rows::write_to`] wrote off the front of `bytes`; `None` if it is damaged.
@@ -194,7 +207,7 @@ impl Rows {
         self.data.push(char::from(byte & 0x7F));
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_text(&mut self, text: &str) {
         let mut length = text.len();
         while length > usize::from(LENGTH_BITS) {
@@ -221,6 +234,21 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn cursor(&self) -> Cursor<'a> {
         Cursor { row: self.clone(), rest: self.clone(), next: 0 }
+    }
+
+    /// Takes up to `wanted` cells off its front, and says how many there were.
+    #[inline(always)]
+    pub fn split_off(&mut self, wanted: usize) -> (Row<'a>, usize) {
+        let (mut end, mut count) = (0, 0);
+        while count < wanted
+            && let Some(next) = cell_end(self.0.as_bytes(), end)
+        {
+            end = next;
+            count += 1;
+        }
+        let (taken, rest) = self.0.split_at_checked(end).unwrap_or_default();
+        self.0 = rest;
+        (Row(taken), count)
     }
 
     /// Takes the length-prefixed text that starts at byte `at`.
@@ -281,8 +309,9 @@ impl<'a> Iterator for Row<'a> {
     /// Passes over cells by their lengths alone.
     #[inline(always)]
     fn nth(&mut self, skipped: usize) -> Option<Cell<'a>> {
-        let end = (0..skipped).try_fold(0, |at, _| cell_end(self.0.as_bytes(), at));
-        self.0 = end.and_then(|end| self.0.get(end..)).unwrap_or_default();
+        if skipped > 0 {
+            self.split_off(skipped);
+        }
         self.next()
     }
 }
@@ -297,14 +326,30 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     /// The cell in a column; empty past the row's end.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&mut self, column: usize) -> Cell<'a> {
+        self.seek(column);
+        self.next += 1;
+        self.rest.next().unwrap_or(Cell::EMPTY)
+    }
+
+    /// The cells in `count` columns from `first`, and how many of those the row has.
+    #[inline(always)]
+    pub fn cells(&mut self, first: usize, count: usize) -> (Row<'a>, usize) {
+        self.seek(first);
+        self.next += count;
+        self.rest.split_off(count)
+    }
+
+    #[inline(always)]
+    fn seek(&mut self, column: usize) {
         if column < self.next {
             *self = self.row.cursor();
         }
-        let cell = self.rest.nth(column - self.next);
-        self.next = column + 1;
-        cell.unwrap_or(Cell::EMPTY)
+        if column > self.next {
+            self.rest.split_off(column - self.next);
+            self.next = column;
+        }
     }
 }
 

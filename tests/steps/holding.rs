@@ -129,3 +129,23 @@ fn bursts_are_sorted_each_by_itself_and_distinct_spans_them() {
     let waves = done["files"][0]["sheets"][0]["waves"].as_array().unwrap();
     assert_eq!(waves.iter().map(|wave| &wave["records"]).collect::<Vec<_>>(), [3, 2, 1]);
 }
+
+#[test]
+fn groups_that_outgrow_memory_again_within_a_partition_keep_their_order() {
+    let key = |row: usize| row * 7919 % 3000;
+    let rows: Vec<String> = (0..9000).map(|row| format!("k{},{row}", key(row))).collect();
+    let step = "{ group = 'key', values = { sum = 'SUM([n])', last = 'LAST([n])' } }";
+    let file = format!("key,n / {}", rows.join(" / "));
+    let sandbox = sandbox(step, "[workspace]\nstep_memory = '1K'", &[("a.csv", &file)]);
+    sandbox.run(&["run", "job.toml"]).ok();
+    let groups: Vec<String> =
+        (0..3000).map(|row| format!("k{},{},{}", key(row), 3 * row + 9000, row + 6000)).collect();
+    assert_eq!(lines(&sandbox, "out.csv"), format!("key,sum,last / {}", groups.join(" / ")));
+}
+
+#[test]
+fn a_comparison_of_texts_goes_by_the_order_of_a_sort() {
+    let rows = "name,n / Zoe,1 / Øre,2 / a1,3 / a_1,4 / Łódź,5 / Paul,6";
+    let sorted = "name,n / a_1,4 / a1,3 / Łódź,5 / Øre,2 / Paul,6 / Zoe,1";
+    assert_eq!(shaped("{ sort = 'name' }, { check = '[name] > PREVIOUS([name])' }", rows), sorted);
+}

@@ -75,10 +75,16 @@ impl Values<'_> {
 impl Picker {
     /// Whether the rows go on as they come.
     pub fn changes_nothing(&self) -> bool {
-        let is_in_place = |(index, pick): (usize, &Pick)| {
-            pick.supply == ValueSource::Input(index) && pick.declared.is_none()
+        self.copied_columns().is_some_and(|columns| columns.into_iter().eq(0..self.input.len()))
+    }
+
+    /// The input's column for each pick, if all are copied as they are.
+    fn copied_columns(&self) -> Option<Vec<usize>> {
+        let copied = |pick: &Pick| match pick.supply {
+            ValueSource::Input(column) if pick.declared.is_none() => Some(column),
+            _ => None,
         };
-        self.picks.len() == self.input.len() && self.picks.iter().enumerate().all(is_in_place)
+        self.picks.iter().map(copied).collect()
     }
 
     /// Whether a warning about the input still matters. It does not if its column is left out, or if it
@@ -131,6 +137,9 @@ struct Spare {
 impl RowStep for Picker {
     fn apply(&self, batch: Batch, notes: &mut Notes) -> Result<Batch> {
         notes.warnings.retain(|warning| self.heeds(warning));
+        if let Some(columns) = self.copied_columns() {
+            return Ok(Batch { rows: batch.rows.select(&columns), places: batch.places });
+        }
         let mut picked = Batch::with_capacity(batch.rows.weight());
         let mut values = Values { found: vec![Rows::default(); self.lookups.len()], ..Values::default() };
         let mut spare = Spare::default();

@@ -6,8 +6,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::matching::{self, Combine};
-use super::other::{Other, Unmatched};
+use super::matching::{Combine, Matching};
+use super::other::{Other, Partner, Unmatched};
 use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::job::{ColumnPick, Partners};
 use crate::step::{Notes, Pipeline, RowStep, position_of, unique};
@@ -19,24 +19,30 @@ const REPEATS: &str = "remove one of the rows, or compare on more columns";
 
 /// Adds the step.
 pub fn add(pipeline: &mut Pipeline, partners: &Partners) -> Result<()> {
-    let (other, mut rules) = Other::read(pipeline, partners, &[ColumnPick::Rest])?;
-    rules.matches_empty = true;
-    rules.hint_for_repeats = Some(REPEATS);
+    let key = pipeline.key(&partners.here).map_err(|error| error.key("on"))?;
+    let other = Other::new(&pipeline.context, partners, &[ColumnPick::Rest])?;
     unique::add(pipeline, &partners.here)?;
-    let key = rules.here.columns().to_vec();
+
     let mut columns = Vec::new();
     for (index, column) in pipeline.columns.iter().enumerate() {
-        let in_key = key.iter().position(|&of_key| of_key == index);
+        let in_key = key.columns().iter().position(|&of_key| of_key == index);
         let in_values = position_of(&other.columns, &column.name).ok().filter(|_| in_key.is_none());
-        let old = in_key.or(in_values.map(|index| key.len() + index)).map(|index| 1 + index);
+        let old = in_key.or(in_values.map(|index| key.columns().len() + index));
         columns.push(Compared { old, is_compared: in_values.is_some(), has_changed: AtomicBool::new(false) });
     }
     let ignore_case = partners.here.ignore_case;
     let compare = Arc::new(Compare { other: Arc::clone(&other), columns, ignore_case });
-    matching::add(pipeline, &other, rules, Arc::clone(&compare))?;
+    let matching = Matching {
+        other: Arc::clone(&other),
+        key,
+        matches_empty: true,
+        hint_for_repeats: Some(REPEATS),
+        combine: compare.clone(),
+    };
+    matching.add(pipeline)?;
     let removed = Arc::clone(&compare);
     let push_cells = move |old: Row, out: &mut Batch| removed.push_wide("removed", None, Some(&old), out);
-    pipeline.add_step(Unmatched { other: Arc::clone(&other), next_block: 0, push_cells });
+    pipeline.add_step(Unmatched::new(&other, push_cells)?);
 
     let mut warning = one_sided(pipeline, &other, &compare, &partners.name);
     pipeline.read_ahead(|_, notes| {
@@ -108,12 +114,12 @@ impl Compare {
     }
 }
 
-impl Combine for Arc<Compare> {
+impl Combine for Compare {
     fn combine(
         &self,
         row: Row,
         place: RowPlace,
-        partners: &mut dyn Iterator<Item = Row>,
+        partners: &mut dyn Iterator<Item = Partner>,
         out: &mut Batch,
         _notes: &mut Notes,
     ) {
@@ -125,17 +131,22 @@ impl Combine for Arc<Compare> {
             return out.end_row(place);
         };
         self.other.mark_matched(&old);
-        let (mut old_cells, mut has_changed) = (old.cursor(), false);
+        let (mut old_cells, mut has_changed) = (old.row.cursor(), false);
         for (cell, column) in row.clone().zip(&self.columns) {
             if let Some(at) = column.old.filter(|_| column.is_compared)
+                // Once the row and the column are both known to have changed, there is nothing to learn.
+                && !(has_changed && column.has_changed.load(Ordering::Relaxed))
                 && !self.is_same(cell, old_cells.cell(at))
             {
-                column.has_changed.store(true, Ordering::Relaxed);
+                // Storing what is there already would make the cores wait for each other.
+                if !column.has_changed.load(Ordering::Relaxed) {
+                    column.has_changed.store(true, Ordering::Relaxed);
+                }
                 has_changed = true;
             }
         }
         if has_changed {
-            self.push_wide("changed", Some(&row), Some(&old), out);
+            self.push_wide("changed", Some(&row), Some(&old.row), out);
             out.end_row(place);
         }
     }

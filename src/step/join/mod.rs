@@ -1,13 +1,15 @@
 //! `join`: adds the columns of another link's matching rows. [`compare`] matches rows in the same way.
 
 pub mod compare;
+mod hash_table;
 mod matching;
 mod other;
+mod partitioned;
 
 use std::sync::Arc;
 
-use self::matching::Combine;
-use self::other::{Other, Unmatched};
+use self::matching::{Combine, Matching};
+use self::other::{Other, Partner, Unmatched};
 use super::{Notes, Pipeline, position_of};
 use crate::diagnostic::{Code, Error, Result};
 use crate::job::{ColumnPick, JoinKind, Partners};
@@ -26,14 +28,18 @@ pub fn add(
     many: bool,
 ) -> Result<()> {
     let wanted = if kind == JoinKind::Anti { &[] } else { columns.unwrap_or(&[ColumnPick::Rest]) };
-    let (other, mut rules) = Other::read(pipeline, partners, wanted)?;
-    rules.hint_for_repeats = (!many && kind != JoinKind::Anti).then_some(REPEATS);
+    let key = pipeline.key(&partners.here).map_err(|error| error.key("on"))?;
+    let other = Other::new(&pipeline.context, partners, wanted)?;
     let width = pipeline.columns.len();
-    let key = rules.here.clone();
     let key_name = partners.here.names.join(", ");
-    let join =
-        Join { kind, other: Arc::clone(&other), key: key.clone(), key_name, name: partners.name.clone() };
-    matching::add(pipeline, &other, rules, join)?;
+    let matching = Matching {
+        other: Arc::clone(&other),
+        key: key.clone(),
+        matches_empty: false,
+        hint_for_repeats: (!many && kind != JoinKind::Anti).then_some(REPEATS),
+        combine: Arc::new(Join { kind, other: Arc::clone(&other), key: key.clone(), key_name }),
+    };
+    matching.add(pipeline)?;
     for column in &other.columns {
         let mut column = column.clone();
         if position_of(&pipeline.columns, &column.name).is_ok() {
@@ -52,13 +58,13 @@ pub fn add(
         let push_cells = move |row: Row, out: &mut Batch| {
             for column in 0..width {
                 match key.columns().iter().position(|&of_key| of_key == column) {
-                    Some(part) => out.rows.push_cell(row.cell(1 + part)),
+                    Some(part) => out.rows.push_cell(row.cell(part)),
                     None => out.rows.push_empty(),
                 }
             }
             out.rows.push_cells(&table.values(row));
         };
-        pipeline.add_step(Unmatched { other, next_block: 0, push_cells });
+        pipeline.add_step(Unmatched::new(&other, push_cells)?);
     }
     Ok(())
 }
@@ -68,7 +74,6 @@ struct Join {
     other: Arc<Other>,
     key: Key,
     key_name: String,
-    name: String,
 }
 
 impl Combine for Join {
@@ -76,7 +81,7 @@ impl Combine for Join {
         &self,
         row: Row,
         place: RowPlace,
-        partners: &mut dyn Iterator<Item = Row>,
+        partners: &mut dyn Iterator<Item = Partner>,
         out: &mut Batch,
         notes: &mut Notes,
     ) {
@@ -89,15 +94,16 @@ impl Combine for Join {
                 JoinKind::Left | JoinKind::Inner => {}
             }
             out.rows.push_cells(&row);
-            out.push(&self.other.values(partner), place);
+            out.push(&self.other.values(partner.row), place);
         }
         if has_partner {
             return;
         }
         notes.count_not_found(|| self.key.spelt(&row));
         if self.kind == JoinKind::Left {
-            let message =
-                || format!("{} is not a key of {}; left empty", quoted(&self.key.spelt(&row)), self.name);
+            let message = || {
+                format!("{} is not a key of {}; left empty", quoted(&self.key.spelt(&row)), self.other.name)
+            };
             notes.count(Code::NotFound, place, &self.key_name, message);
         }
         if self.kind != JoinKind::Inner {
