@@ -3,10 +3,10 @@
 
 use super::target::Target;
 use crate::database::{SqlType, TableColumn};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::spill::Index;
-use crate::step::{Notes, Problem, Step};
-use crate::table::{Batch, Cell, Column, Kind, Row, RowPlace};
+use crate::step::{Notes, Origins, Problem, Step};
+use crate::table::{Batch, Cell, Column, Kind, Row, RowPlace, Rows};
 use crate::text::{grouped, quoted};
 
 pub struct TableLimits {
@@ -19,11 +19,42 @@ pub struct TableLimits {
 }
 
 /// What a column would do to a value that does not fit it.
-pub fn misfit(table: &str, column: &TableColumn, cell: Cell, verb: &str) -> String {
+fn misfit(table: &str, column: &TableColumn, cell: Cell, verb: &str) -> String {
     let name = format!("{table}.{}", column.name);
     match cell.kind {
         Kind::Empty => format!("the value is empty, and {name} is not null"),
         _ => format!("{name} is {}, which would {verb} {}", column.type_name, quoted(cell.source_text())),
+    }
+}
+
+/// Spells rows as their table's columns take them.
+pub struct Fitter {
+    pub table: String,
+    pub columns: Vec<TableColumn>,
+    /// The names of the link's columns.
+    pub names: Vec<String>,
+    pub origins: Origins,
+}
+
+impl Fitter {
+    pub fn fit(&self, batch: Batch) -> Result<Batch> {
+        let mut fitted = Rows::with_capacity(batch.rows.weight());
+        let mut scratch = String::new();
+        for (row, place) in batch.iter() {
+            for ((cell, column), name) in row.zip(&self.columns).zip(&self.names) {
+                match column.fit(cell, &mut scratch) {
+                    Ok((kind, text)) => fitted.push_cell(Cell::new(kind, text)),
+                    // The link's step has checked all but the tables that this very run has made.
+                    Err(verb) => {
+                        let error = Error::failed(misfit(&self.table, column, cell, verb));
+                        let hint = "the table's types come from the first wave; declare the column's type in columns";
+                        return Err(error.hint(hint).at(self.origins.place(place).column(name)));
+                    }
+                }
+            }
+            fitted.end_row();
+        }
+        Ok(Batch { rows: fitted, places: batch.places })
     }
 }
 

@@ -234,8 +234,8 @@ impl DatabaseOutput {
             && !self.resumption.as_ref().is_some_and(Resumption::may_be_loaded)
     }
 
-    /// Sends all rows that wait. The first time, it makes and empties the tables.
-    fn send(&mut self) -> Result<()> {
+    /// Sends the rows that wait; all of them if they are the last. The first time, it makes and empties the tables.
+    fn send(&mut self, is_last: bool) -> Result<()> {
         let driver = &mut *self.driver;
         if !std::mem::replace(&mut self.has_begun_rows, true) {
             if let Some(resumption) = &mut self.resumption {
@@ -253,7 +253,7 @@ impl DatabaseOutput {
             }
         }
         for table in &mut self.tables {
-            table.send(driver, &self.begin.cancel)?;
+            table.send(driver, &self.begin.cancel, is_last)?;
         }
         Ok(())
     }
@@ -267,7 +267,7 @@ impl DatabaseOutput {
             self.tables.iter_mut().for_each(TableLoad::discard);
             return Ok(false);
         }
-        self.send()?;
+        self.send(true)?;
         for table in &mut self.tables {
             table.merge(&mut *self.driver)?;
         }
@@ -388,7 +388,7 @@ impl Output for DatabaseOutput {
         if !self.tables[index].add(records.batch, records.range) {
             Ok(())
         } else if self.sends_early() {
-            self.send().map_err(|error| self.explain(error))
+            self.send(false).map_err(|error| self.explain(error))
         } else {
             self.tables[index].set_aside(&self.spool)
         }

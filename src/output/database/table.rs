@@ -1,20 +1,21 @@
 //! One link's rows on their way into its table.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::check::misfit;
+use super::check::Fitter;
 use super::new_types::NewTypes;
 use super::target::Target;
 use crate::database::{Dialect, Driver, Merge, Query, Receiver, TableColumn, Value};
 use crate::diagnostic::{Error, Place, Result};
 use crate::job::IfExists;
-use crate::parallel::Cancel;
+use crate::parallel::{Cancel, Ordered};
 use crate::plan::{PlanColumn, PlanTable, TableAction};
 use crate::spill::{Index, Spool, Stored};
 use crate::step::Origins;
-use crate::table::{Batch, Cell, Column, Kind, Rows};
+use crate::table::{Batch, Cell, Column, Kind};
 use crate::text::quoted;
 
 /// The weight of the rows that are sent, or set aside, at a time.
@@ -39,7 +40,8 @@ pub struct TableLoad {
     new_types: Option<NewTypes>,
     /// The table that rows are inserted into, as SQL spells it.
     receiver: String,
-    /// The rows that are not sent yet: those set aside, and then the latest.
+    /// The rows that are not sent yet: those being fitted, those set aside, and then the latest.
+    fitting: Ordered<Result<Batch>>,
     waiting: Vec<Stored>,
     latest: Batch,
     /// In a plan of a merge, the records' keys.
@@ -74,6 +76,7 @@ impl TableLoad {
             new_types: target.existing.is_none().then(|| NewTypes::new(dialect, columns)),
             receiver: target.sql_name.clone(),
             target,
+            fitting: Ordered::default(),
             waiting: Vec::new(),
             latest: Batch::default(),
             keys: Index::default(),
@@ -110,14 +113,14 @@ impl TableLoad {
     }
 
     pub fn set_aside(&mut self, spool: &Spool) -> Result<()> {
-        let mut bytes = Vec::new();
-        std::mem::take(&mut self.latest).write_to(&mut bytes);
-        self.waiting.push(spool.put(&bytes)?);
+        self.waiting.push(spool.put_batch(&self.latest)?);
+        self.latest.clear();
         Ok(())
     }
 
     /// Forgets the rows that are not sent yet.
     pub fn discard(&mut self) {
+        self.fitting = Ordered::default();
         self.waiting.clear();
         self.latest = Batch::default();
     }
@@ -163,38 +166,41 @@ impl TableLoad {
         Ok(())
     }
 
-    /// Sends all rows that wait.
-    pub fn send(&mut self, driver: &mut dyn Driver, cancel: &Cancel) -> Result<()> {
+    /// Sends the rows that wait. The last chunk is only made ready, unless `is_last`: the next one is then
+    /// fitted to the table on another core while the server takes this one.
+    pub fn send(&mut self, driver: &mut dyn Driver, cancel: &Cancel, is_last: bool) -> Result<()> {
+        let fitter = Arc::new(Fitter {
+            table: self.target.name.clone(),
+            columns: self.target.columns.clone(),
+            names: self.names.clone(),
+            origins: self.origins.clone(),
+        });
         for stored in std::mem::take(&mut self.waiting) {
             cancel.check()?;
-            let batch = Batch::read_from(&mut &*stored.bytes()?).ok_or_else(Stored::damaged)?;
-            self.insert(driver, &batch)?;
+            let fitter = Arc::clone(&fitter);
+            self.fitting.push(move || fitter.fit(stored.batch()?));
+            self.insert_fitted(driver, 1)?;
         }
         let latest = std::mem::take(&mut self.latest);
-        if latest.is_empty() { Ok(()) } else { self.insert(driver, &latest) }
+        if !latest.is_empty() {
+            self.fitting.push(move || fitter.fit(latest));
+        }
+        self.insert_fitted(driver, if is_last { 0 } else { 1 })
+    }
+
+    /// Inserts all the chunks that are being fitted, but for the last `kept`.
+    fn insert_fitted(&mut self, driver: &mut dyn Driver, kept: usize) -> Result<()> {
+        while self.fitting.len() > kept
+            && let Some(batch) = self.fitting.pop()
+        {
+            self.insert(driver, &batch?)?;
+        }
+        Ok(())
     }
 
     fn insert(&self, driver: &mut dyn Driver, batch: &Batch) -> Result<()> {
         let columns = &self.target.columns;
-        let mut fitted = Rows::with_capacity(batch.rows.weight());
-        let mut scratch = String::new();
-        for (row, place) in batch.iter() {
-            for (index, (cell, column)) in row.zip(columns).enumerate() {
-                match column.fit(cell, &mut scratch) {
-                    Ok((kind, text)) => fitted.push_cell(Cell::new(kind, text)),
-                    // The link's step has checked all but the tables that this very run has made.
-                    Err(verb) => {
-                        let error = Error::failed(misfit(&self.target.name, column, cell, verb));
-                        let hint = "the table's types come from the first wave; declare the column's type in columns";
-                        return Err(error
-                            .hint(hint)
-                            .at(self.origins.place(place).column(&self.names[index])));
-                    }
-                }
-            }
-            fitted.end_row();
-        }
-        driver.insert(&self.receiver, columns, &fitted).map_err(|failure| {
+        driver.insert(&self.receiver, columns, &batch.rows).map_err(|failure| {
             let Some(&place) = failure.row.and_then(|row| batch.places.get(row)) else {
                 return failure.error;
             };
