@@ -9,6 +9,7 @@ use super::reading::{LinkStats, Needs, Purpose};
 use crate::diagnostic::Result;
 use crate::job::{Job, OnError, Operation, Resolved, digest};
 use crate::parallel::Cancel;
+use crate::plan::StepTotals;
 use crate::step::{self, Context, Origins, Pipeline, SharedTable, Stacked};
 
 /// The rows of a link that its steps are tried on.
@@ -31,6 +32,8 @@ pub struct Sample {
     pub page: Page,
     /// Whether those were all of the link's rows, so that the result is exact.
     pub is_whole: bool,
+    /// What each step did.
+    pub steps: Vec<StepTotals>,
 }
 
 impl Sampler {
@@ -76,7 +79,7 @@ impl Sampler {
             rejects: stats.rejects,
             ..page
         };
-        Ok(Sample { page, is_whole })
+        Ok(Sample { page, is_whole, steps: stats.totals.steps })
     }
 
     /// All the rows of a link of `job`.

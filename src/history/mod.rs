@@ -23,7 +23,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::engine::{self, Options, Plan, Progress};
 use crate::job::{self, Job};
-use crate::work_area;
+use crate::{store, work_area};
 
 /// How often a run looks for a request to stop, and at most how often it shows its state.
 const TICK: Duration = Duration::from_millis(200);
@@ -135,6 +135,8 @@ impl History {
         {
             return refuse("it needs its pipe".to_owned(), "run the whole command again");
         }
-        Ok((job, Options { resume: true, shard: record.shard, ..Options::default() }))
+        let shard =
+            record.shard.map(|it| store::Shard { index: it.index, count: it.count, run_id: it.run_id });
+        Ok((job, Options { resume: true, shard, ..Options::default() }))
     }
 }

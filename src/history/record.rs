@@ -7,7 +7,6 @@ use crate::diagnostic::{Cause, Error, Result};
 use crate::engine::{Options, Plan, Snapshot};
 use crate::job::{Job, Resolved, Scalar};
 use crate::route::placement::WaveCounts;
-use crate::store::Shard;
 
 /// The version of records, and of the database that holds them.
 pub(super) const VERSION: u32 = 1;
@@ -33,7 +32,7 @@ pub struct Record {
     pub output: String,
     /// Its share, if the job was spread over several processes.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub shard: Option<Shard>,
+    pub shard: Option<Share>,
     /// The process that ran it.
     pub pid: u32,
     /// When it started.
@@ -58,6 +57,17 @@ pub struct Record {
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+}
+
+/// Which shard of which run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Share {
+    /// Which one, from 0.
+    pub index: u32,
+    /// How many there are.
+    pub count: u32,
+    /// What they all call the run.
+    pub run_id: String,
 }
 
 /// How a run ended.
@@ -117,7 +127,11 @@ impl Record {
             file: job.file.to_string_lossy().into_owned(),
             params: job.params.clone(),
             output: job.output.path.clone(),
-            shard: options.shard.clone(),
+            shard: options.shard.clone().map(|it| Share {
+                index: it.index,
+                count: it.count,
+                run_id: it.run_id,
+            }),
             pid: std::process::id(),
             started: jiff::Timestamp::now(),
             outcome: Outcome::Running,

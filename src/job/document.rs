@@ -12,7 +12,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Val
 use super::invalid::Invalid;
 use super::keys::Shape;
 use super::typed::{self, Step};
-use super::{Job, Split, WaveMode, absolute, check, path_of, read};
+use super::{Job, Split, WaveMode, absolute, check, path_of, read, read_text};
 use crate::diagnostic::{Error, Result};
 
 /// The text of a job, as something to edit.
@@ -23,6 +23,11 @@ pub struct Document {
 }
 
 impl Document {
+    /// Reads a job file. Only its syntax has to be right.
+    pub fn read(path: &Path) -> Result<Self, Invalid> {
+        Document::parse(&read_text(path)?, path)
+    }
+
     /// Parses the text of the job at `file`. Only its syntax has to be right.
     pub fn parse(text: &str, file: &Path) -> Result<Self, Invalid> {
         let mut toml: DocumentMut = text.parse().map_err(|error| Invalid::syntax(&error, text, file))?;

@@ -149,7 +149,7 @@ impl<'a> Plain<'a> {
     /// A short value with no entities, such as a number.
     #[inline(always)]
     fn token(&mut self) -> Option<Cow<'a, str>> {
-        self.take(self.rest.iter().position(|&byte| byte == b'<' || byte == b'&')?).map(Cow::Borrowed)
+        self.take(memchr::memchr2(b'<', b'&', self.rest)?).map(Cow::Borrowed)
     }
 
     /// Text with its escapes undone. A carriage return is left to the parser, which normalizes it.

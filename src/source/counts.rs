@@ -1,10 +1,10 @@
 //! How many rows each of a link's files has given.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Request, Source, observed};
+use super::{Request, Source, SourceBatch};
 use crate::diagnostic::Result;
-use crate::parallel::locked;
+use crate::table::Column;
 
 /// What the latest reading of a link has come to.
 #[derive(Clone, Default)]
@@ -27,6 +27,10 @@ pub struct FileCount {
 /// The counts that a request's clones share. Each reading of the link puts its own in their place.
 pub(super) type Latest = Arc<Mutex<Arc<Mutex<Counts>>>>;
 
+fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Request {
     /// What the link's files have given to the last source that was [`counted`](Request::counted).
     pub fn counts(&self) -> Counts {
@@ -38,15 +42,40 @@ impl Request {
         let files = vec![FileCount::default(); self.files()?.len()];
         let counts = Arc::new(Mutex::new(Counts { files, is_whole: false }));
         *locked(&self.counts) = Arc::clone(&counts);
-        Ok(observed(source, move |next| match next {
-            Ok(Some(batch)) => {
-                if let Some(file) = locked(&counts).files.get_mut(batch.origin.index) {
+        Ok(Box::new(Counted { source, counts }))
+    }
+}
+
+struct Counted {
+    source: Box<dyn Source>,
+    counts: Arc<Mutex<Counts>>,
+}
+
+impl Source for Counted {
+    fn columns(&self) -> &[Column] {
+        self.source.columns()
+    }
+
+    fn size(&self) -> Option<u64> {
+        self.source.size()
+    }
+
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
+        let batch = self.source.next()?;
+        let mut counts = locked(&self.counts);
+        match &batch {
+            None => counts.is_whole = true,
+            Some(batch) => {
+                if let Some(file) = counts.files.get_mut(batch.origin.index) {
                     file.rows += batch.rows.len() as u64;
                     file.is_rejected |= batch.faults.iter().any(|fault| fault.row.is_none());
                 }
             }
-            Ok(None) => locked(&counts).is_whole = true,
-            Err(_) => {}
-        }))
+        }
+        Ok(batch)
+    }
+
+    fn detected(&self) -> Vec<(String, String)> {
+        self.source.detected()
     }
 }

@@ -15,6 +15,11 @@ pub enum Held {
 }
 
 impl Held {
+    /// A batch that stays as it is.
+    pub fn in_memory(batch: SourceBatch) -> Held {
+        Held::InMemory(batch)
+    }
+
     /// A batch that goes to `spool`.
     pub fn in_spool(batch: SourceBatch, spool: &Spool) -> Result<Held> {
         let mut bytes = Vec::new();

@@ -61,39 +61,6 @@ pub trait Source: Send {
     }
 }
 
-/// `source`, with all that it gives shown first to `see`, which may change it.
-pub fn observed(
-    source: Box<dyn Source>,
-    see: impl FnMut(&mut Result<Option<SourceBatch>>) + Send + 'static,
-) -> Box<dyn Source> {
-    Box::new(Observed { source, see })
-}
-
-struct Observed<F> {
-    source: Box<dyn Source>,
-    see: F,
-}
-
-impl<F: FnMut(&mut Result<Option<SourceBatch>>) + Send> Source for Observed<F> {
-    fn columns(&self) -> &[Column] {
-        self.source.columns()
-    }
-
-    fn size(&self) -> Option<u64> {
-        self.source.size()
-    }
-
-    fn next(&mut self) -> Result<Option<SourceBatch>> {
-        let mut next = self.source.next();
-        (self.see)(&mut next);
-        next
-    }
-
-    fn detected(&self) -> Vec<(String, String)> {
-        self.source.detected()
-    }
-}
-
 /// A link that is to be read.
 #[derive(Clone)]
 pub struct Request {

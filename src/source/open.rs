@@ -7,11 +7,12 @@ use super::delimited::Delimited;
 use super::idle::Idle;
 use super::input::Input;
 use super::joined::{Joined, has_folder_columns};
-use super::{Request, Source, Spelling, database, observed, workbook};
+use super::{Origin, Request, Source, SourceBatch, Spelling, database, workbook};
 use crate::diagnostic::{Error, Result};
 use crate::job::{SourceFormat, SourceKind};
 use crate::route::naming::{own_outputs, own_starts};
 use crate::store::{self, Entry, Found, OwnOutputs};
+use crate::table::Column;
 
 pub(super) fn find_files(request: &Request) -> Result<Found> {
     let (job, link) = (&request.job, request.link());
@@ -45,18 +46,40 @@ pub fn open(request: &Request) -> Result<Box<dyn Source>> {
         }
     };
     let (source, spelling) = (opened.map_err(|error| error.in_link(request.index))?, Spelling::of(link));
-    if spelling == Spelling::default() {
-        return Ok(source);
+    Ok(if spelling == Spelling::default() {
+        source
+    } else {
+        Box::new(Settled { source, spelling, origin: Arc::default() })
+    })
+}
+
+/// A source whose text, in any format, the job says how to read as a declared type.
+struct Settled {
+    source: Box<dyn Source>,
+    spelling: Spelling,
+    origin: Arc<Origin>,
+}
+
+impl Source for Settled {
+    fn columns(&self) -> &[Column] {
+        self.source.columns()
     }
-    // The job says how text, in any format, is read as a declared type.
-    let mut settled = Arc::default();
-    Ok(observed(source, move |next| {
-        if let Ok(Some(batch)) = next {
-            batch.revise_origin(&mut settled, |origin| {
-                spelling.habits().for_each(|habit| origin.spelling.adopt(habit))
-            });
-        }
-    }))
+
+    fn size(&self) -> Option<u64> {
+        self.source.size()
+    }
+
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
+        let Some(mut batch) = self.source.next()? else { return Ok(None) };
+        batch.revise_origin(&mut self.origin, |origin| {
+            self.spelling.habits().for_each(|habit| origin.spelling.adopt(habit))
+        });
+        Ok(Some(batch))
+    }
+
+    fn detected(&self) -> Vec<(String, String)> {
+        self.source.detected()
+    }
 }
 
 /// The format that a file's name stands for. Any name that says nothing else is delimited text.

@@ -27,8 +27,7 @@ pub use publish::{
 pub use state::{create_private, private_folder, state_folder};
 
 use std::io::{self, ErrorKind};
-
-use crate::parallel::locked;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How the name of every folder that holds a run's unpublished files starts.
 const STAGING_PREFIX: &str = ".sheetwave-";
@@ -36,6 +35,11 @@ const STAGING_PREFIX: &str = ".sheetwave-";
 /// A short, stable name for `text`.
 fn digest(text: &str) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+}
+
+/// What these mutexes guard stays whole through a panic, and cleaning up must still happen.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn json(value: &impl serde::Serialize) -> String {

@@ -10,7 +10,7 @@ use crate::job::{Document, Invalid, Job};
 
 /// What a text comes to.
 #[derive(Default)]
-struct Parsed {
+struct Reading {
     text: String,
     document: Document,
     job: Arc<Job>,
@@ -29,7 +29,7 @@ pub struct Draft {
     /// What the file held when it was last read or written; `None` before the first save.
     pub on_disk: Option<String>,
     first: String,
-    now: Parsed,
+    now: Reading,
     undo: Vec<String>,
     redo: Vec<String>,
     /// The text from before the field that is being typed in.
@@ -175,6 +175,6 @@ impl Draft {
             problems = invalid.problems.iter().map(|problem| problem.error.clone()).collect();
         }
         let values = serde_json::to_value(&job).unwrap_or_default();
-        self.now = Parsed { text, document, job: Arc::new(job), values, problems, broken };
+        self.now = Reading { text, document, job: Arc::new(job), values, problems, broken };
     }
 }

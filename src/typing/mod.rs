@@ -6,18 +6,18 @@
 mod boolean;
 mod convert;
 mod date;
-mod evidence;
 mod lookalikes;
 mod number;
 mod plain;
 mod reader;
 mod spelling;
 mod survey;
+mod tally;
 
 pub use convert::{convert, read_as};
 pub use date::{read_duration, read_iso, read_time};
-pub use evidence::is_placeholder;
 pub use number::{are_several_currencies, currency, fits_a_float, push_float};
-pub use reader::{Observation, Reader, figure, is_typed};
+pub use reader::{Reader, Reading, figure, is_typed};
 pub use spelling::{DateOrder, DecimalMark, Habit, Spelling, Witness};
 pub use survey::{Role, Survey, Typed, Verdict};
+pub use tally::is_placeholder;

@@ -19,7 +19,7 @@ pub struct Reader {
 
 /// What reading a value found.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Observation {
+pub struct Reading {
     /// It does not fit the column, and was kept as text.
     pub misfit: bool,
     /// It shows a habit that the file was not known to have.
@@ -57,7 +57,7 @@ impl Reader {
 
     /// Adds a value that is not empty to the row being built.
     #[inline(always)]
-    pub fn push(&self, text: &str, rows: &mut Rows, scratch: &mut String) -> Observation {
+    pub fn push(&self, text: &str, rows: &mut Rows, scratch: &mut String) -> Reading {
         match self.plain(text) {
             Some(Kind::DateTime) if text.as_bytes()[10] == b' ' => {
                 scratch.clear();
@@ -67,7 +67,7 @@ impl Reader {
             Some(kind) => rows.push(kind, text),
             None => return self.push_respelt(text, rows, scratch),
         }
-        Observation::default()
+        Reading::default()
     }
 
     /// The kind of a value that needs no more than a look.
@@ -87,10 +87,10 @@ impl Reader {
     }
 
     #[inline(never)]
-    fn push_respelt(&self, text: &str, rows: &mut Rows, out: &mut String) -> Observation {
+    fn push_respelt(&self, text: &str, rows: &mut Rows, out: &mut String) -> Reading {
         if let Some(inside) = guarded(text).or((self.kind == Kind::Text).then_some(text)) {
             rows.push_cell(if inside.is_empty() { Cell::EMPTY } else { Cell::new(Kind::Text, inside) });
-            return Observation {
+            return Reading {
                 misfit: !matches!(self.kind, Kind::Text | Kind::Empty) && !inside.is_empty(),
                 news: None,
             };
@@ -98,7 +98,7 @@ impl Reader {
         let (trimmed, mut news) = (&*narrowed(text), None);
         if trimmed.is_empty() && self.kind != Kind::Empty {
             rows.push_empty();
-            return Observation::default();
+            return Reading::default();
         }
         let kind = match self.kind {
             Kind::Integer | Kind::Number => self.number(trimmed, out, &mut news),
@@ -118,7 +118,7 @@ impl Reader {
             Some(kind) => rows.push_cell(Cell { kind, text: out, spelt: (out != text).then_some(text) }),
             None => rows.push(Kind::Text, text),
         }
-        Observation { misfit: kind.is_none() && self.kind != Kind::Empty, news }
+        Reading { misfit: kind.is_none() && self.kind != Kind::Empty, news }
     }
 
     fn number(&self, text: &str, out: &mut String, news: &mut Option<Habit>) -> Option<Kind> {

@@ -1,10 +1,10 @@
 //! Settles a file's spelling and its columns' types from its first records.
 
-use super::evidence::{Evidence, Sighting};
 use super::number::Unit;
 use super::plain::narrowed;
 use super::reader::Reader;
 use super::spelling::{Clue, Habit, Spelling, Witness};
+use super::tally::{Sighting, Tally};
 use crate::diagnostic::{Code, Place, Warning};
 use crate::table::Kind;
 use crate::text::quoted;
@@ -29,7 +29,7 @@ impl Role {
 
 /// The first records of a file, being looked at.
 pub struct Survey {
-    columns: Vec<(Role, Evidence)>,
+    columns: Vec<(Role, Tally)>,
     set: Spelling,
     point_is_likely: bool,
     scratch: String,
@@ -85,16 +85,16 @@ impl Survey {
     /// `set` is what the job says. With `point_is_likely`, `1.234` is a fraction unless the file
     /// shows otherwise.
     pub fn new(roles: &[Role], set: Spelling, point_is_likely: bool) -> Self {
-        let columns = roles.iter().map(|&role| (role, Evidence::default())).collect();
+        let columns = roles.iter().map(|&role| (role, Tally::default())).collect();
         Survey { columns, set, point_is_likely, scratch: String::new() }
     }
 
     /// Takes in one value.
     #[inline]
     pub fn observe(&mut self, column: usize, line: u64, text: &str) {
-        let Some((role, evidence)) = self.columns.get_mut(column) else { return };
-        if !text.trim().is_empty() && (!evidence.is_text() || is_declared(*role)) {
-            evidence.observe(
+        let Some((role, tally)) = self.columns.get_mut(column) else { return };
+        if !text.trim().is_empty() && (!tally.is_text() || is_declared(*role)) {
+            tally.observe(
                 Sighting { text: &narrowed(text), line, column },
                 self.set,
                 self.point_is_likely,
@@ -105,9 +105,9 @@ impl Survey {
 
     /// Takes in a value from past the first records, which can settle a spelling but not a type.
     pub fn listen(&mut self, column: usize, line: u64, text: &str) {
-        let Some((role, evidence)) = self.columns.get_mut(column) else { return };
-        if text.contains(['.', ',', '/', '-']) && (!evidence.is_text() || is_declared(*role)) {
-            evidence.listen(Sighting { text: text.trim(), line, column }, &mut self.scratch);
+        let Some((role, tally)) = self.columns.get_mut(column) else { return };
+        if text.contains(['.', ',', '/', '-']) && (!tally.is_text() || is_declared(*role)) {
+            tally.listen(Sighting { text: text.trim(), line, column }, &mut self.scratch);
         }
     }
 
@@ -126,22 +126,22 @@ impl Survey {
 
     /// The clues of the columns that have a type, of those that matter or of the others.
     fn clues(&self, matter: bool) -> impl Iterator<Item = &(Clue, Witness)> {
-        let typed = move |(role, evidence): &&(Role, Evidence)| {
+        let typed = move |(role, tally): &&(Role, Tally)| {
             role.matters() == matter
                 && *role != Role::Declared(Kind::Text)
-                && (evidence.kind() != Kind::Text || is_declared(*role))
+                && (tally.kind() != Kind::Text || is_declared(*role))
         };
-        let is_evidence = |column: &&(Role, Evidence)| self.doubt(column).is_none();
-        self.columns.iter().filter(typed).filter(is_evidence).flat_map(|(_, evidence)| &evidence.clues)
+        let is_evidence = |column: &&(Role, Tally)| self.doubt(column).is_none();
+        self.columns.iter().filter(typed).filter(is_evidence).flat_map(|(_, tally)| &tally.clues)
     }
 
     /// What else a column's numbers could be, in a file with commas between its fields. Such a
     /// column says nothing of the file's decimal mark.
-    fn doubt(&self, (role, evidence): &(Role, Evidence)) -> Option<&'static str> {
+    fn doubt(&self, (role, tally): &(Role, Tally)) -> Option<&'static str> {
         match role {
             _ if is_declared(*role) || !self.point_is_likely => None,
-            _ if evidence.lookalikes.may_be_lists() => Some("a fraction or a list"),
-            _ => evidence.lookalikes.may_be_thousands().then_some("a fraction or grouped digits"),
+            _ if tally.lookalikes.may_be_lists() => Some("a fraction or a list"),
+            _ => tally.lookalikes.may_be_thousands().then_some("a fraction or grouped digits"),
         }
     }
 
@@ -182,20 +182,14 @@ impl Survey {
         verdict
     }
 
-    fn typed(
-        &self,
-        column @ (role, evidence): &(Role, Evidence),
-        spelling: Spelling,
-        disputed: &[Habit],
-    ) -> Typed {
-        let kind = if *role == Role::Declared(Kind::Text) { Kind::Text } else { evidence.kind() };
+    fn typed(&self, column @ (role, tally): &(Role, Tally), spelling: Spelling, disputed: &[Habit]) -> Typed {
+        let kind = if *role == Role::Declared(Kind::Text) { Kind::Text } else { tally.kind() };
         let text =
             Reader { kind: Kind::Text, unit: Unit::None, spelling, point_is_likely: self.point_is_likely };
         if kind == Kind::Text {
-            return Typed { reader: text, warning: evidence.stray_words(), ..Typed::default() };
+            return Typed { reader: text, warning: tally.stray_words(), ..Typed::default() };
         }
-        if let Some((short, padded)) = evidence.lookalikes.codes_that_clash().filter(|_| !is_declared(*role))
-        {
+        if let Some((short, padded)) = tally.lookalikes.codes_that_clash().filter(|_| !is_declared(*role)) {
             let message = format!(
                 "{} and {} could be two codes or one number, so the column stays text; \
                  give it type = \"text\" or \"number\"",
@@ -205,18 +199,18 @@ impl Survey {
             let warning = Warning::new(Code::Ambiguous, message).settled_by("type", &["text", "number"]);
             return Typed { reader: text, warning: Some(warning), ..Typed::default() };
         }
-        if let Some(warning) = obstacle(evidence, spelling, disputed, self.doubt(column)) {
+        if let Some(warning) = obstacle(tally, spelling, disputed, self.doubt(column)) {
             return Typed { reader: text, format: None, unsettled: true, warning: Some(warning) };
         }
-        let warning = evidence.short_year.as_ref().and_then(|(value, line)| {
+        let warning = tally.short_year.as_ref().and_then(|(value, line)| {
             let mut date = String::new();
             super::date::read(value, spelling.date_order, &mut date)?;
             let message = format!("{} has a two-digit year, and is read as {}", quoted(value), &date[..10]);
             Some(Warning::new(Code::ShortYear, message).at(Place::default().row(*line)))
         });
         Typed {
-            reader: Reader { kind, unit: evidence.unit, ..text },
-            format: evidence.format(),
+            reader: Reader { kind, unit: tally.unit, ..text },
+            format: tally.format(),
             unsettled: false,
             warning,
         }
@@ -228,24 +222,17 @@ fn is_declared(role: Role) -> bool {
 }
 
 /// Why a column cannot be read in the file's spelling, if it cannot.
-fn obstacle(
-    evidence: &Evidence,
-    spelling: Spelling,
-    disputed: &[Habit],
-    doubt: Option<&str>,
-) -> Option<Warning> {
+fn obstacle(tally: &Tally, spelling: Spelling, disputed: &[Habit], doubt: Option<&str>) -> Option<Warning> {
     let shows = |clue: &Clue| matches!(clue, Clue::Shows(_));
-    let (clue, witness) = evidence.clues.iter().find(|(clue, _)| shows(clue)).or(evidence.clues.first())?;
+    let (clue, witness) = tally.clues.iter().find(|(clue, _)| shows(clue)).or(tally.clues.first())?;
     let (value, settled) = (quoted(&witness.value), spelling.answer(witness.habit));
     let (question, choices): (_, &[&str]) = match witness.habit {
         Habit::Decimal(_) => (doubt.unwrap_or("a fraction or grouped digits"), &[".", ","]),
-        Habit::Order(_) if evidence.short_year.is_some() => {
-            ("day, month or year first", &["dmy", "mdy", "ymd"])
-        }
+        Habit::Order(_) if tally.short_year.is_some() => ("day, month or year first", &["dmy", "mdy", "ymd"]),
         Habit::Order(_) => ("day first or month first", &["dmy", "mdy"]),
     };
     let reason = match settled {
-        Some(habit) if evidence.clues.iter().any(|(clue, _)| *clue == Clue::Shows(habit)) => return None,
+        Some(habit) if tally.clues.iter().any(|(clue, _)| *clue == Clue::Shows(habit)) => return None,
         Some(habit) if shows(clue) => {
             format!(
                 "{value} has {}, but the file is read with {}",

@@ -77,7 +77,11 @@ fn open_uncounted(request: &Request, refresh: bool, resume: bool) -> Result<Open
     let (page_size, page_count) = (job.workspace.page_bytes()?, job.workspace.pages_held());
     let (columns, size, detected) = (source.columns().to_vec(), source.size(), source.detected());
     let head = Head { reading, made, stamp, page_size, page_count, columns, size, detected };
-    Ok(Opened { source: Saving::of(source, shelf, &head, request), age: None, reading: live_reading })
+    Ok(Opened {
+        source: Box::new(Saving::new(source, shelf, &head, request)),
+        age: None,
+        reading: live_reading,
+    })
 }
 
 /// The saved area, if it is current and whole.

@@ -5,11 +5,12 @@ use std::io;
 use super::records::{Head, Reader, Writer};
 use super::shelf::{Draft, Shelf, Stored};
 use crate::diagnostic::{Code, Error, Result, Warning};
-use crate::source::{Request, Source, SourceBatch, observed};
+use crate::source::{Request, Source, SourceBatch};
 use crate::table::Column;
 
-/// Saves a source's batches once it has seen them all.
+/// Passes a source's batches on, and saves them once it has seen them all.
 pub struct Saving {
+    source: Box<dyn Source>,
     shelf: Shelf,
     writer: Option<Writer<Draft>>,
     /// The rows that the link's `limit` still needs.
@@ -18,16 +19,12 @@ pub struct Saving {
 }
 
 impl Saving {
-    /// `source`, whose batches are saved as they pass.
-    pub fn of(source: Box<dyn Source>, shelf: Shelf, head: &Head, request: &Request) -> Box<dyn Source> {
+    pub fn new(source: Box<dyn Source>, shelf: Shelf, head: &Head, request: &Request) -> Self {
         let writer = shelf.draft().and_then(|draft| Writer::new(draft, head));
         let wanted = request.link().limit;
-        let mut saving = Saving { shelf, writer: None, wanted, warning: None };
+        let mut saving = Saving { source, shelf, writer: None, wanted, warning: None };
         saving.writer = writer.map_err(|error| saving.give_up(&error)).ok();
-        observed(source, move |next| match next {
-            Ok(batch) => saving.see(batch),
-            Err(_) => saving.writer = None,
-        })
+        saving
     }
 
     fn give_up(&mut self, error: &io::Error) {
@@ -45,9 +42,24 @@ impl Saving {
         }
         Ok(())
     }
+}
 
-    fn see(&mut self, batch: &mut Option<SourceBatch>) {
-        if let Some(batch) = batch {
+impl Source for Saving {
+    fn columns(&self) -> &[Column] {
+        self.source.columns()
+    }
+
+    fn size(&self) -> Option<u64> {
+        self.source.size()
+    }
+
+    fn detected(&self) -> Vec<(String, String)> {
+        self.source.detected()
+    }
+
+    fn next(&mut self) -> Result<Option<SourceBatch>> {
+        let mut batch = self.source.next().inspect_err(|_| self.writer = None)?;
+        if let Some(batch) = &batch {
             self.wanted = self.wanted.map(|wanted| wanted.saturating_sub(batch.rows.len() as u64));
             // A file that could not be read now may be readable next time.
             if batch.faults.iter().any(|fault| fault.row.is_none()) {
@@ -60,6 +72,7 @@ impl Saving {
         if let Some(warning) = self.warning.take() {
             batch.get_or_insert_default().warnings.push(warning);
         }
+        Ok(batch)
     }
 }
 

@@ -340,3 +340,10 @@ fn rows_with_two_readings_stop_the_run_and_name_both() {
         assert_eq!(read[0].map(|lines| lines + 1), read[1], "{rows}");
     }
 }
+
+#[test]
+fn a_gap_among_measures_is_no_total_but_one_in_a_numbering_is() {
+    check_kept("", &["inside,outside/20.5,1/19.5,2/21.5,3/18.5,4/17.5,5/,15"]);
+    let numbered = "item,cost/1.1,1/1.2,2/1.3,3/2.1,4/2.2,5";
+    check("", &[(&format!("{numbered}/,15"), numbered)]);
+}

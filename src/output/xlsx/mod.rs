@@ -30,7 +30,7 @@ use rust_xlsxwriter::{Workbook, XlsxError};
 
 use self::archive::{Archive, Deflated, Segment};
 use self::look::Look;
-use self::parts::{Amendments, Parts, ShellPart};
+use self::parts::{Amendments, Part, Parts};
 use self::sheets::{Design, LinkSheets, Sheet};
 use self::styles::Styles;
 use super::{Encoder, Filled, Shell, Table, with_labels};
@@ -179,8 +179,8 @@ impl Shell for NewWorkbook {
         let mut archive = Archive::new(out);
         for (name, part) in &parts.0 {
             match part {
-                ShellPart::Whole(deflated) => archive.add(name, [Segment::Ready(deflated)])?,
-                ShellPart::Sheet { index, before, after } => {
+                Part::Whole(deflated) => archive.add(name, [Segment::Ready(deflated)])?,
+                Part::Sheet { index, before, after } => {
                     let before = Deflated::new(&[before.as_bytes(), &sheets[*index].top].concat());
                     let after = Deflated::new(&[&sheets[*index].bottom, after.as_bytes()].concat());
                     let mut segments = vec![Segment::Ready(&before)];

@@ -9,7 +9,7 @@ use crate::job::{Colour, Properties, Scalar};
 use crate::ooxml::{Package, damaged};
 
 /// A part of the zip file.
-pub enum ShellPart {
+pub enum Part {
     /// One that is complete.
     Whole(Deflated),
     /// The sheet with this index, as its XML before and after its rows.
@@ -17,7 +17,7 @@ pub enum ShellPart {
 }
 
 /// Every part, after its name.
-pub struct Parts(pub Vec<(String, ShellPart)>);
+pub struct Parts(pub Vec<(String, Part)>);
 
 /// What `rust_xlsxwriter` cannot be told.
 pub struct Amendments {
@@ -80,7 +80,7 @@ impl Parts {
                 Some(index) => {
                     sheet(index, &xml).ok_or_else(|| damaged("a sheet has no place for its rows"))?
                 }
-                None => ShellPart::Whole(Deflated::new(xml.as_bytes())),
+                None => Part::Whole(Deflated::new(xml.as_bytes())),
             };
             parts.push((name.clone(), part));
         }
@@ -94,14 +94,10 @@ fn index_in(name: &str, start: &str) -> Option<usize> {
 }
 
 /// A sheet without its rows. In XML a `<` always starts a tag.
-fn sheet(index: usize, xml: &str) -> Option<ShellPart> {
+fn sheet(index: usize, xml: &str) -> Option<Part> {
     let (before, _) = xml.split_once("<sheetData")?;
     let (_, after) = xml.split_once("</sheetData>").or(xml.split_once("<sheetData/>"))?;
-    Some(ShellPart::Sheet {
-        index,
-        before: format!("{before}<sheetData>"),
-        after: format!("</sheetData>{after}"),
-    })
+    Some(Part::Sheet { index, before: format!("{before}<sheetData>"), after: format!("</sheetData>{after}") })
 }
 
 pub fn document_properties(properties: &Properties) -> Result<DocProperties, XlsxError> {

@@ -8,6 +8,8 @@ use crate::job::{FolderLayout, OutputFormat, Resolved, Scalar, expand};
 /// How a job's files are named. Paths are spelt as the job spells them.
 #[derive(Clone, Debug)]
 pub struct Series {
+    /// The files' format.
+    pub format: OutputFormat,
     layout: FolderLayout,
     /// Empty, or with a slash at its end.
     folder: String,
@@ -52,6 +54,7 @@ impl Series {
         in_path.retain(|(_, column)| column != "n" && position(column).is_some());
         in_path.sort_by_key(|(_, column)| position(column));
         let series = |folder: &str, stem: &str, extension: &str| Series {
+            format,
             layout: output.layout,
             named: in_path.clone(),
             folder: folder.to_owned(),

@@ -12,7 +12,7 @@ use crate::source::input::Piece;
 use crate::source::{CellWarning, CellWarningKind, Fault, Origin, SourceBatch};
 use crate::table::Rows;
 use crate::text::{counted, quoted};
-use crate::typing::{Observation, Reader, Witness};
+use crate::typing::{Reader, Reading, Witness};
 
 /// All that is needed to parse any piece of one file.
 pub struct Parser {
@@ -131,7 +131,7 @@ impl Parser {
     }
 
     #[cold]
-    fn note(&self, reading: Observation, record: &Record, column: usize, parsed: &mut Parsed) {
+    fn note(&self, reading: Reading, record: &Record, column: usize, parsed: &mut Parsed) {
         if reading.misfit {
             let concern = CellWarningKind::Misfit(self.readers[column].kind());
             parsed.batch.remarks.push(CellWarning { row: parsed.batch.rows.len(), column, concern });

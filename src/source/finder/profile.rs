@@ -31,6 +31,10 @@ pub struct Column {
     pub longest: usize,
     /// Whether some value starts with a letter, as `May 5, 2024` does.
     pub has_spelt_values: bool,
+    has_fractions: bool,
+    /// Its last number, and how many were less than the one before.
+    last_number: Option<f64>,
+    falls: usize,
     /// Its texts.
     pub words: HashSet<String>,
 }
@@ -122,7 +126,11 @@ impl Profile {
         column.years += usize::from(cell.is_year());
         column.has_spelt_values |= cell.is_value() && cell.text.starts_with(char::is_alphabetic);
         match cell.class {
-            Class::Number(_) => column.numbers += 1,
+            Class::Number(number) => {
+                column.numbers += 1;
+                column.has_fractions |= number.fract() != 0.0;
+                column.falls += usize::from(column.last_number.replace(number) > Some(number));
+            }
             Class::Date => column.dates += 1,
             Class::Boolean => column.booleans += 1,
             Class::Missing => {}
@@ -166,6 +174,14 @@ impl Profile {
     pub fn key(&self) -> Option<(u32, &Column)> {
         let (&index, column) = self.columns.first_key_value()?;
         self.is_always_filled(column).then_some((index, column))
+    }
+
+    /// The key's column, if it labels the records, so that a row without it may be their total. Fractions that
+    /// go up and down are measures, unlike a numbering such as 1.1, 1.2.
+    pub fn label_column(&self) -> Option<u32> {
+        let (index, column) = self.key()?;
+        let holds_measures = column.has_fractions && column.falls * 3 > column.filled;
+        (!holds_measures).then_some(index)
     }
 
     /// Whether a row starts with words, where the records start with a number or a date.

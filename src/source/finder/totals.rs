@@ -231,7 +231,7 @@ impl Candidate {
         let profile = &frame.profile;
         let label = label(row);
         let is_unlabelled = !row.cells.iter().any(Cell::is_text)
-            && profile.key().is_some_and(|(key, _)| row.first().column > key);
+            && profile.label_column().is_some_and(|key| row.first().column > key);
         if !row.cells.iter().any(|cell| cell.number().is_some()) || label.is_none() && !is_unlabelled {
             return None;
         }

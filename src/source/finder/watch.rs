@@ -11,7 +11,7 @@ pub struct Watch {
     usual_gap: u64,
     /// A row with no more cells than this stands out.
     few_cells: usize,
-    /// The column that nearly every record starts in; past the last if there is none.
+    /// The column that labels nearly every record; past the last if there is none.
     key: u32,
     /// For the first columns, whether they hold values that never start with a letter.
     has_figures: Vec<bool>,
@@ -32,7 +32,7 @@ impl Watch {
         Watch {
             usual_gap: frame.usual_gap,
             few_cells: frame.few_cells().min(CELLS - 1),
-            key: profile.key().map_or(u32::MAX, |(key, _)| key),
+            key: profile.label_column().unwrap_or(u32::MAX),
             has_figures: (0..end).map(has_figures).collect(),
             openings: frame.header.iter().chain(wide_titles).map(|row| row.first().text.clone()).collect(),
             below_table: frame.declared.map_or(0, |(area, _)| u64::from(area.last.row) + 2),

@@ -96,7 +96,7 @@ struct Waiting {
 }
 
 /// A file that is being read.
-struct OpenFile {
+struct Reading {
     index: usize,
     entry: Entry,
     origin: Arc<Origin>,
@@ -115,9 +115,9 @@ pub struct Joined {
     detected: Vec<(String, String)>,
     size: u64,
     waiting: VecDeque<Waiting>,
-    started: Ordered<Result<OpenFile>>,
+    started: Ordered<Result<Reading>>,
     ahead: usize,
-    current: Option<OpenFile>,
+    current: Option<Reading>,
 }
 
 impl Joined {
@@ -157,7 +157,7 @@ impl Joined {
         })
     }
 
-    fn next_file(&mut self) -> Result<Option<OpenFile>> {
+    fn next_file(&mut self) -> Result<Option<Reading>> {
         while self.ahead < FILES_AHEAD
             && let Some(file) = self.waiting.pop_front()
         {
@@ -242,20 +242,20 @@ pub fn can_reject(error: &Error, request: &Request) -> bool {
 }
 
 impl Waiting {
-    fn start(self, table: &Table, request: &Request) -> Result<OpenFile> {
+    fn start(self, table: &Table, request: &Request) -> Result<Reading> {
         let (origin, ready, rows, rest, size) = Default::default();
-        let mut reading = OpenFile { index: self.index, entry: self.entry, origin, ready, rows, rest, size };
+        let mut reading = Reading { index: self.index, entry: self.entry, origin, ready, rows, rest, size };
         if !self.changes.is_empty() {
             reading
                 .ready
-                .push_back(Held::InMemory(SourceBatch { warnings: self.changes, ..reading.no_rows() }));
+                .push_back(Held::in_memory(SourceBatch { warnings: self.changes, ..reading.no_rows() }));
         }
         let started = self.known.and_then(|known| reading.open(known, &self.folders, table, request));
         started.or_else(|error| reading.reject(error, request)).map(|()| reading)
     }
 }
 
-impl OpenFile {
+impl Reading {
     fn open(
         &mut self,
         known: Known,
@@ -275,7 +275,7 @@ impl OpenFile {
         self.rest = Some((source, places));
         for _ in 0..BATCHES_AHEAD {
             let batch = self.read()?;
-            self.ready.extend(batch.map(Held::InMemory));
+            self.ready.extend(batch.map(Held::in_memory));
         }
         Ok(())
     }
@@ -293,7 +293,7 @@ impl OpenFile {
             return Err(error);
         }
         let batch = rejection(&self.entry, self.index, &error);
-        (self.ready, self.rest) = ([Held::InMemory(batch)].into(), None);
+        (self.ready, self.rest) = ([Held::in_memory(batch)].into(), None);
         Ok(())
     }
 
@@ -346,7 +346,7 @@ impl Source for Joined {
 
     fn next(&mut self) -> Result<Option<SourceBatch>> {
         loop {
-            if let Some(batch) = self.current.as_mut().map_or(Ok(None), OpenFile::next)? {
+            if let Some(batch) = self.current.as_mut().map_or(Ok(None), Reading::next)? {
                 return Ok(Some(batch));
             }
             self.current = self.next_file()?;

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::layout::JsonLayout;
-use super::scanner::{JsonError, Key, Scanner, Value};
+use super::scanner::{Flaw, Key, Scanner, Value};
 use crate::diagnostic::{Error, Place, Result};
 use crate::source::input::{Boundaries, Piece, Text, line_ends};
 use crate::text::quoted;
@@ -44,7 +44,7 @@ impl Shape {
         scanner: &mut Scanner<'a>,
         likely: &[String],
         members: &mut Vec<(Key<'a>, Value<'a>)>,
-    ) -> Result<(), JsonError> {
+    ) -> Result<(), Flaw> {
         members.clear();
         match self {
             Shape::Object => {}
@@ -60,10 +60,7 @@ impl Shape {
     }
 }
 
-fn read_array<'a>(
-    scanner: &mut Scanner<'a>,
-    members: &mut Vec<(Key<'a>, Value<'a>)>,
-) -> Result<(), JsonError> {
+fn read_array<'a>(scanner: &mut Scanner<'a>, members: &mut Vec<(Key<'a>, Value<'a>)>) -> Result<(), Flaw> {
     if !scanner.eat(b'[') {
         return Err(scanner.expected("an array"));
     }
@@ -80,7 +77,7 @@ fn read_array<'a>(
 pub struct Record<'a, 'm> {
     pub line: u64,
     pub raw: &'a str,
-    pub members: Result<&'m [(Key<'a>, Value<'a>)], JsonError>,
+    pub members: Result<&'m [(Key<'a>, Value<'a>)], Flaw>,
 }
 
 impl JsonLayout {
@@ -152,11 +149,11 @@ impl Framing {
         if self == Framing::Keyed { b'}' } else { b']' }
     }
 
-    fn expected_more(self, scanner: &mut Scanner) -> JsonError {
+    fn expected_more(self, scanner: &mut Scanner) -> Flaw {
         scanner.expected(&format!("a comma or {}", char::from(self.closer())))
     }
 
-    fn has_another(self, scanner: &mut Scanner, first: bool) -> Result<bool, JsonError> {
+    fn has_another(self, scanner: &mut Scanner, first: bool) -> Result<bool, Flaw> {
         if self == Framing::Objects {
             return Ok(scanner.peek().is_some());
         }

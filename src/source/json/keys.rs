@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::framing::{Record, RecordEnds};
 use super::layout::JsonLayout;
-use super::scanner::{JsonError, Key, Value};
+use super::scanner::{Flaw, Key, Value};
 use crate::diagnostic::Result;
 use crate::source::input::{Piece, Pieces, Pipeline, Text};
 use crate::source::names::check_width;
@@ -23,7 +23,7 @@ pub struct Keys {
 }
 
 /// A key's text.
-pub fn name(key: &Value) -> Result<String, JsonError> {
+pub fn name(key: &Value) -> Result<String, Flaw> {
     let mut name = String::new();
     key.spell(&mut name).map(|_| name)
 }

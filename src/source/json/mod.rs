@@ -23,7 +23,7 @@ use crate::text::{counted, quoted};
 use framing::{Framing, Record, RecordEnds};
 use keys::Keys;
 use layout::JsonLayout;
-use scanner::{JsonError, Key, Scanner, Value};
+use scanner::{Flaw, Key, Scanner, Value};
 
 /// Writes the canonical text of one JSON value that a database or a Parquet file holds.
 pub fn spell(text: &str, out: &mut String) -> Spelt {
@@ -193,7 +193,7 @@ impl Parser {
     }
 }
 
-fn not_json(flaw: &JsonError) -> String {
+fn not_json(flaw: &Flaw) -> String {
     format!("the record is not valid JSON: {flaw}")
 }
 

@@ -11,7 +11,7 @@ use crate::typing::fits_a_float;
 pub const DEEPEST: usize = 100;
 
 /// What is wrong with some JSON.
-pub type JsonError = String;
+pub type Flaw = String;
 
 /// A value as the text has it.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl<'a> Value<'a> {
     }
 
     /// Writes its canonical text.
-    pub fn spell(&self, out: &mut String) -> Result<Spelt, JsonError> {
+    pub fn spell(&self, out: &mut String) -> Result<Spelt, Flaw> {
         let flaw = |error: serde_json::Error| {
             error.to_string().split(" at line").next().unwrap_or_default().to_owned()
         };
@@ -104,7 +104,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    pub fn expected(&mut self, what: &str) -> JsonError {
+    pub fn expected(&mut self, what: &str) -> Flaw {
         self.peek();
         match self.text[self.at..].lines().next() {
             Some(found) => format!("expected {what} but found {}", crate::text::quoted(found)),
@@ -115,11 +115,7 @@ impl<'a> Scanner<'a> {
     /// Takes an object, and adds its keys and values to `members`. `likely` has the keys, with
     /// their quotes, in the order that they are likely to come in.
     #[inline]
-    pub fn object(
-        &mut self,
-        likely: &[String],
-        members: &mut Vec<(Key<'a>, Value<'a>)>,
-    ) -> Result<(), JsonError> {
+    pub fn object(&mut self, likely: &[String], members: &mut Vec<(Key<'a>, Value<'a>)>) -> Result<(), Flaw> {
         if !self.eat(b'{') {
             return Err(self.expected("an object"));
         }
@@ -142,12 +138,12 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    pub fn key(&mut self) -> Result<Value<'a>, JsonError> {
+    pub fn key(&mut self) -> Result<Value<'a>, Flaw> {
         if self.peek() == Some(b'"') { self.value() } else { Err(self.expected("a key in double quotes")) }
     }
 
     #[inline(always)]
-    pub fn value(&mut self) -> Result<Value<'a>, JsonError> {
+    pub fn value(&mut self) -> Result<Value<'a>, Flaw> {
         let (first, start) = (self.peek(), self.at);
         let (kind, escaped) = match first {
             Some(b'"') => (Kind::Text, self.string()?),
@@ -159,7 +155,7 @@ impl<'a> Scanner<'a> {
 
     /// Takes a string, and says whether it has escapes.
     #[inline(always)]
-    fn string(&mut self) -> Result<bool, JsonError> {
+    fn string(&mut self) -> Result<bool, Flaw> {
         let (bytes, mut at, mut escaped) = (self.text.as_bytes(), self.at + 1, false);
         while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
             if bytes[at + found] == b'"' {
@@ -210,7 +206,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes an array or an object, and hands over its text without the white space.
-    fn nested(&mut self, mut keep: impl FnMut(&'a str)) -> Result<(), JsonError> {
+    fn nested(&mut self, mut keep: impl FnMut(&'a str)) -> Result<(), Flaw> {
         let (bytes, mut depth, mut kept, mut at) = (self.text.as_bytes(), 0, self.at, self.at);
         let mut in_string = false;
         while let Some(&byte) = bytes.get(at) {

@@ -94,15 +94,12 @@ impl Records {
         while batch.rows.weight() + 8 * batch.rows.len() < BATCH_BYTES {
             let Some(row) = block.step(&mut self.cursor)? else { return Ok(false) };
             let line = self.cursor.line().filter(|line| line.row == row);
-            match line {
-                Some(line) if is_plain && !line.remarkable && line.columns().eq(letters.iter().copied()) => {
-                    line.copy_to(&mut batch.rows)
-                }
-                _ => {
-                    self.push_values(batch, row, line, &letters, block);
-                    self.push_metadata(batch, row, left);
-                    batch.rows.end_row();
-                }
+            let plain_line =
+                line.filter(|line| is_plain && !line.remarkable && self.cursor.merged().is_empty());
+            if !plain_line.is_some_and(|line| line.copy_to(&mut batch.rows, &letters)) {
+                self.push_values(batch, row, line, &letters, block);
+                self.push_metadata(batch, row, left);
+                batch.rows.end_row();
             }
             batch.numbers.push(u64::from(row) + 1);
         }

@@ -13,7 +13,7 @@ use crate::store::location::Location;
 use crate::store::{Entry, Written, digest};
 
 /// One of several processes that write a job's files between them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shard {
     /// Which one, from 0.
     pub index: u32,

@@ -108,11 +108,11 @@ pub fn from_iso<'a>(text: &str, shown: Shown, scratch: &'a mut String) -> Option
 /// writes for others come down to the fewest that mean the same.
 #[inline]
 pub fn from_text<'a>(text: &'a str, scratch: &'a mut String) -> Option<Cell<'a>> {
-    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let digits = &text.as_bytes()[usize::from(text.as_bytes().first() == Some(&b'-'))..];
     let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
     if whole == 1 || (whole > 1 && digits[0] != b'0') {
         match &digits[whole..] {
-            [] if text != "-0" => return Some(Cell::new(Kind::Integer, text)),
+            [] if !matches!(text.as_bytes(), b"-0") => return Some(Cell::new(Kind::Integer, text)),
             [b'.', fraction @ .., b'1'..=b'9']
                 if digits.len() <= 16 && fraction.iter().all(u8::is_ascii_digit) =>
             {

@@ -74,7 +74,7 @@ impl Piece {
     }
 
     /// Adds a cell. An `Empty` one is a formula with no result; the empty string is no value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, at: CellRef, style: u16, cell: Cell) -> Result<()> {
         if cell.text.is_empty() && cell.kind != Kind::Empty {
             return Ok(());
@@ -262,10 +262,32 @@ impl<'a> Line<'a> {
         self.cells().find(|&(found, _)| found == column).map_or(Cell::EMPTY, |(_, cell)| cell)
     }
 
-    /// Adds its filled cells to `rows`, as a whole row.
+    /// Adds a whole row to `rows`, with a cell for each of `columns`. If it has a cell in another column, it
+    /// adds nothing and gives false.
     #[inline]
-    pub fn copy_to(&self, rows: &mut Rows) {
-        rows.extend(self.values, self.index..self.index + 1);
+    pub fn copy_to(&self, rows: &mut Rows, columns: &[u32]) -> bool {
+        let mut cells = self.values.row(self.index);
+        // Neighbouring cells are copied together.
+        let (mut slot, mut neighbours) = (0, 0);
+        for own in self.columns() {
+            while columns.get(slot) != Some(&own) {
+                if slot == columns.len() {
+                    rows.truncate(rows.len());
+                    return false;
+                }
+                rows.push_cells(&cells.split_off(std::mem::take(&mut neighbours)).0);
+                rows.push_empty();
+                slot += 1;
+            }
+            slot += 1;
+            neighbours += 1;
+        }
+        rows.push_cells(&cells);
+        for _ in slot..columns.len() {
+            rows.push_empty();
+        }
+        rows.end_row();
+        true
     }
 }
 

@@ -9,6 +9,7 @@ use crate::spill::{Spool, Stored};
 const MEMORY: usize = 128 << 20;
 /// Fewer strings than this stay in the cache by themselves.
 const COLD_FROM: usize = 50_000;
+const STRIDE: usize = 256;
 
 /// Some strings, end to end.
 #[derive(Default)]
@@ -67,13 +68,18 @@ struct Pages {
     /// The index of each page's first string.
     firsts: Vec<usize>,
     pages: Vec<Arc<Page>>,
+    /// The page of every `STRIDE`th string, from which the search for a string's page starts.
+    signposts: Vec<u32>,
     count: usize,
 }
 
 impl Pages {
     #[inline]
     fn find(&self, index: usize) -> (&Page, usize) {
-        let page = self.firsts.partition_point(|&first| first <= index) - 1;
+        let mut page = self.signposts[index / STRIDE] as usize;
+        while self.firsts.get(page + 1).is_some_and(|&first| first <= index) {
+            page += 1;
+        }
         (&self.pages[page], index - self.firsts[page])
     }
 }
@@ -130,12 +136,13 @@ impl Strings {
         pages.firsts.push(pages.count);
         pages.pages.push(Arc::new(page));
         pages.count += count;
+        pages.signposts.resize(pages.count.div_ceil(STRIDE), pages.pages.len() as u32 - 1);
         Ok(())
     }
 }
 
 impl Lookup<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, index: usize) -> Result<&str> {
         if index >= self.known.count {
             self.known = self.strings.read_through(index)?;

@@ -145,7 +145,7 @@ impl Scanner<'_> {
         Ok(at)
     }
 
-    #[inline]
+    #[inline(always)]
     fn cell(&mut self, cell: &StoredCell) -> Result<CellRef> {
         let at = cell.at.unwrap_or(self.next_cell);
         self.next_cell = CellRef::new(at.row, at.column.saturating_add(1));

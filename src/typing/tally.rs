@@ -31,7 +31,7 @@ pub(super) struct Sighting<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Evidence {
+pub(super) struct Tally {
     kind: Kind,
     /// Whether it has any value, even a placeholder.
     filled: bool,
@@ -54,7 +54,7 @@ pub(super) struct Evidence {
     first_word: Option<(String, u64)>,
 }
 
-impl Evidence {
+impl Tally {
     /// The column's type, if its spelling is settled.
     pub fn kind(&self) -> Kind {
         if self.words > 0 { Kind::Text } else { self.kind_without_words() }
