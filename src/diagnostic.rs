@@ -40,6 +40,8 @@ pub enum ErrorKind {
     MissingParam(String),
     /// Some rows have these readings, which are values of the error's key.
     Ambiguous(Vec<Choice>),
+    /// The table or the header that a link fills lacks this column, and has these others that nothing feeds.
+    NoPlaceFor(String, Vec<String>),
     /// A `--set` value names a param, a link or a column that the job does not have.
     NotInJob,
     /// Another run holds the output.

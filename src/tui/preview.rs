@@ -95,8 +95,14 @@ pub fn follow(app: &mut App) {
         return;
     }
     app.preview.outdated = true;
+    let is_held_back = (app.design.is_typing() || app.draft.is_trying()) && reaches_out(&job);
+    if is_held_back {
+        app.preview.withheld = Some("nothing connects until the change is accepted".to_owned());
+        // What half a URL gave, as a file's name, is no plan for a database.
+        app.preview.outline.take_if(|outline| outline.loads_database != job.loads_database());
+    }
     // Someone who is waiting for rows gets them first.
-    if (app.design.is_typing() || app.draft.is_trying()) && reaches_out(&job) || data::is_awaited(app) {
+    if is_held_back || data::is_awaited(app) {
         app.preview.planned = None;
         return app.stop("plan");
     }

@@ -3,6 +3,7 @@
 use ratatui::text::Line;
 
 use super::app::{App, Notice, Tone, sentence};
+use super::design::steps;
 use super::dialogs::{Ask, Pick, Reader};
 use super::keys::Action;
 use super::screen::Screen;
@@ -12,6 +13,9 @@ use crate::diagnostic::{Error, ErrorKind, Place, Warning};
 use crate::engine::{Plan, Reject};
 use crate::job::{self, Invalid};
 use crate::text::{counted, printable, quoted};
+
+/// How many columns are offered as the place for one that has none.
+const OFFERED_COLUMNS: usize = 8;
 
 /// Everything that would stop a run.
 pub fn all(app: &App) -> impl Iterator<Item = &Error> {
@@ -126,6 +130,9 @@ pub fn go_to(app: &mut App, error: &Error) {
     if let Some(link) = error.link.filter(|_| error.kind == ErrorKind::Rejectable) {
         return offer_to_reject(app, link, error.clone());
     }
+    if let (ErrorKind::NoPlaceFor(column, unfed), Some(link)) = (&error.kind, error.link) {
+        return offer_places(app, link, error, column, unfed);
+    }
     if error.place.row.is_some() && error.link.is_some() {
         return show_row(app, error.link, &error.place, (Tone::Bad, sentence(error)));
     }
@@ -154,6 +161,23 @@ pub fn offer_readings(app: &mut App, error: &Error, choose: impl Fn(&mut App, &s
         ask = ask.choice(&choice.meaning, move |app| choose(app, &value));
     }
     app.open(ask.lines(lines).or_go_back());
+}
+
+/// For a column that the table or the workbook which it goes into does not have.
+fn offer_places(app: &mut App, link: usize, error: &Error, column: &str, unfed: &[String]) {
+    let mut ask = Ask::new(format!("Where does {column} go?"), error.to_string());
+    for name in unfed.iter().take(OFFERED_COLUMNS) {
+        let (old, new) = (column.to_owned(), name.clone());
+        ask = ask.choice(format!("Into {name}"), move |app| steps::rename_last(app, link, &old, &new));
+    }
+    if !app.job().loads_database() {
+        let cells = format!("link.{link}.cells");
+        ask = ask.choice("Into one cell, picked on the grid", move |app| design::ask_for(app, &cells));
+    }
+    let column = column.to_owned();
+    let ask = ask.choice("Leave it out", move |app| steps::drop_last(app, link, column));
+    let columns = format!("link.{link}.columns");
+    app.open(ask.choice("Show the link's columns", move |app| design::reveal(app, &columns)).or_go_back());
 }
 
 /// For a row or a file that stops the job, and need not.

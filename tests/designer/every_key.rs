@@ -45,6 +45,7 @@ fn every_job_key_can_be_edited() {
                 designer.press("enter").enter("id").enter("sum");
                 path += ".id";
             }
+            _ if key.path == "link.merge_on" => _ = designer.press("enter space enter"),
             Shape::Choice(_) if key.path == "link.waves.mode" => _ = designer.press("down down down enter"),
             Shape::Choice(_) if key.default.is_none() => _ = designer.press("enter down enter"),
             Shape::Choice(_) | Shape::Switch => _ = designer.press("space"),

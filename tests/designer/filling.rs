@@ -44,7 +44,8 @@ fn a_column_that_the_template_lacks_leads_to_the_column_editor() {
     let sandbox = with_report("t.xlsx", "k,v,extra\na,1,x\n");
     let mut designer = open(&sandbox, &["a.csv"]);
     designer.find("output.template").press("enter enter enter").shows(&["No plan yet", "it to the workbook"]);
-    designer.press("n").shows(&["a › Columns", "it to the workbook"]);
+    designer.press("n").shows(&["Where does extra go?"]);
+    designer.press("down down enter").shows(&["a › Columns", "it to the workbook"]);
     designer.press("end space").shows(&["no problems"]);
 }
 

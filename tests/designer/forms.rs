@@ -51,6 +51,16 @@ fn one_key_takes_every_labelled_value() {
 }
 
 #[test]
+fn a_labelled_column_shows_its_values_and_reopens_on_its_cell() {
+    let sandbox = job_on(&[CLAIM, &format!("Revised/{}", CLAIM.replace("Ann", "Bo"))]);
+    let mut designer = open(&sandbox, &["job.toml"]);
+    designer.size = (80, 24);
+    designer.find("Cells").press("enter").shows(&["F form"]);
+    designer.press("F").shows(&["text   Ann · Bo"]);
+    designer.press("down down enter down down enter").shows(&["A6 = Desk"]);
+}
+
+#[test]
 fn one_choice_converts_numbers_that_are_stored_as_text() {
     let sandbox = job_on(&["sku,qty/a,1/b,2.5"]);
     let mut designer = open(&sandbox, &["job.toml"]);

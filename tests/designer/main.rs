@@ -23,6 +23,7 @@ mod steps;
 mod stores;
 #[cfg(unix)]
 mod terminal;
+mod weekly;
 
 use std::path::PathBuf;
 

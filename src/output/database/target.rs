@@ -1,7 +1,7 @@
 //! The table that a link loads, and which of the link's columns feeds which of the table's.
 
 use crate::database::{DatabaseTable, Dialect, Driver, TableColumn};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::job::{IfExists, Resolved};
 use crate::step::position_of;
 use crate::table::{Column, name_key};
@@ -136,7 +136,10 @@ impl Target {
                 hint += &format!("; {}", did_you_mean(missing, &others));
             }
             let error = Error::failed(format!("the table {name} has no column {}", quoted(missing)));
-            return Ok(Some(error.hint(hint).key("columns")));
+            let unfed = self.unfed.iter().filter(|column| !column.is_generated);
+            let kind =
+                ErrorKind::NoPlaceFor(missing.clone(), unfed.map(|column| column.name.clone()).collect());
+            return Ok(Some(error.of_kind(kind).hint(hint).key("columns")));
         }
         if let Some(column) = self.columns.iter().find(|column| column.is_generated) {
             let error =

@@ -163,10 +163,12 @@ pub fn of(app: &App, section: Section, all: bool) -> Vec<Field> {
     fields
 }
 
-/// A password is asked for beside a database's URL, and otherwise among the keys for workbooks.
+/// Whether a key that is set shows on this page. A password is asked for beside a database's URL, and
+/// otherwise among the keys for workbooks. A database has no use for a sheet's name.
 fn is_home(key: &Key, page: Page, facts: &Facts) -> bool {
     match key.path.as_str() {
         "link.password_env" => (page == Page::Source) == (facts.source == SourceKind::Database),
+        "link.sheet" => !facts.job.loads_database(),
         "output.password_env" => (page == Page::Output) == facts.job.loads_database(),
         _ => true,
     }

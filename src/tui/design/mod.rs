@@ -13,6 +13,7 @@ mod pickers;
 mod query;
 mod remote;
 mod report;
+mod splitting;
 pub mod steps;
 mod takes;
 mod view;

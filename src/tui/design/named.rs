@@ -58,7 +58,7 @@ fn ask_for_value(app: &mut App, name: &str, path: String, next: String) {
 }
 
 /// The param that a field uses and the job lacks.
-fn lacking(app: &App, field: &Field) -> Option<String> {
+pub fn lacking(app: &App, field: &Field) -> Option<String> {
     let here = |error: &&Error| problems::field_of(error).is_some_and(|path| field.owns(&path));
     problems::all(app).filter(here).find_map(|error| match &error.kind {
         ErrorKind::MissingParam(name) => Some(name.clone()),
@@ -66,15 +66,17 @@ fn lacking(app: &App, field: &Field) -> Option<String> {
     })
 }
 
+/// The same, for the field that a button is under.
+pub fn lacking_above(app: &App, button: &Field) -> Option<String> {
+    let fields = super::fields::current(app);
+    fields.iter().filter(|field| field.path == button.path).find_map(|field| lacking(app, field))
+}
+
 /// The button under a field that uses a param which the job lacks.
 pub fn button(app: &App, field: &Field) -> Option<(String, Act)> {
     Some((format!("› give the param {} a value", lacking(app, field)?), |app, button| {
-        let path = &button.path;
-        let name = super::fields::current(app)
-            .iter()
-            .find_map(|field| lacking(app, field).filter(|_| field.path == *path));
-        if let Some(name) = name {
-            ask_for_value(app, &name, format!("params.{name}"), path.clone());
+        if let Some(name) = lacking_above(app, button) {
+            ask_for_value(app, &name, format!("params.{name}"), button.path.clone());
         }
     }))
 }

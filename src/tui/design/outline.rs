@@ -31,6 +31,11 @@ fn rows(app: &App) -> (Vec<Section>, usize) {
         entry: 0,
         ..now
     }));
+    let is_about_files =
+        |page| matches!(page, Page::Report | Page::Folders | Page::Template | Page::Properties);
+    if app.job().loads_database() {
+        rows.retain(|row| !is_about_files(row.page) || row.page == now.page);
+    }
     let page = if now.page == Page::Column { Page::Columns } else { now.page };
     let at = rows.iter().position(|row| row.page == page && row.link == now.link).unwrap_or(0);
     (rows, at)
@@ -113,7 +118,7 @@ pub fn add_link(app: &mut App) {
 }
 
 /// Adds a link that takes another's rows, as for a summary, and goes to its steps.
-fn add_link_from(app: &mut App, other: usize) {
+pub fn add_link_from(app: &mut App, other: usize) {
     let (job, from) = (app.job(), app.job().link_name(other));
     let (link, has_sheets) = (job.links.len(), has_sheets(job));
     let (_, name) = new_job::names_for(job, "summary");

@@ -10,7 +10,7 @@ use crate::table::Kind;
 use crate::text::{counted, grouped, listed};
 use crate::tui::app::{App, Tone};
 use crate::tui::data::Table;
-use crate::tui::dialogs::{Ask, Browse, Pick, Wanted};
+use crate::tui::dialogs::{Ask, Browse, Pick, Ticked, Ticks, Wanted};
 use crate::tui::plan::has_sheets;
 use crate::tui::secrets::{refuse_secret, shown};
 use crate::tui::widgets::Item;
@@ -65,13 +65,17 @@ pub fn picker(field: &Field) -> Option<Act> {
 
 /// The buttons that follow a field, with their words.
 pub fn buttons(app: &App, field: &Field) -> Vec<(String, Act)> {
-    let mut buttons = Vec::from_iter(super::named::button(app, field));
+    let mut buttons = Vec::from_iter(super::splitting::button(app, field));
+    buttons.extend(super::named::button(app, field));
     buttons.extend(super::remote::buttons(app, field));
     let job = app.job();
     let fills = if job.output.template.is_some() { "output.template" } else { "output.if_exists" };
     if field.key.path == fills && has_sheets(job) && !job.links.is_empty() && workbook::filled(app).is_some()
     {
         buttons.push(("› choose where in it the rows go".into(), workbook::place_a_link));
+    }
+    if field.key.path == "output.path" && job.loads_database() && !job.links.is_empty() {
+        buttons.push(("› choose the table to load".into(), workbook::place_a_link));
     }
     let unwaved = waves::out_of_step(app, field);
     if !unwaved.is_empty() {
@@ -164,7 +168,7 @@ fn source(app: &mut App, field: &Field) {
     Browse::open(app, title, folder, Wanted::Data, &now, move |app, path| _ = put(app, &target, &path));
 }
 
-/// A job's only link is placed at once. A template with macros needs an output that can hold them.
+/// A job's only written link is placed at once. A template with macros needs an output that can hold them.
 fn template(app: &mut App, field: &Field) {
     let (folder, now, field) = (app.job().folder().to_owned(), shown(&field.value(app)), field.clone());
     Browse::open(app, "Template: the workbook to fill", folder, Wanted::Templates, &now, move |app, path| {
@@ -176,7 +180,9 @@ fn template(app: &mut App, field: &Field) {
             document.set(&field.path, &path)?;
             output.map_or(Ok(()), |output| document.set("output.path", &output))
         });
-        let unplaced = matches!(&app.job().links[..], [link] if link.table.is_none() && link.start.is_none());
+        let job = app.job();
+        let written: Vec<_> = (0..job.links.len()).filter(|&link| job.is_written(link)).collect();
+        let unplaced = matches!(written[..], [link] if job.links[link].table.is_none() && job.links[link].start.is_none());
         if is_set && unplaced {
             workbook::place_a_link(app, &field);
         }
@@ -249,11 +255,28 @@ fn column(app: &mut App, field: &Field) {
 /// Offers the columns of `table`, whose rows tell what choosing one would come to.
 fn pick_column(app: &mut App, field: Field, items: Vec<Item>, table: Option<Table>) {
     let title = if field.label.is_empty() { words::label(field.key) } else { field.label.clone() };
+    if field.key.path == "link.merge_on" && !items.is_empty() {
+        return tick_columns(app, title, field.path, items);
+    }
     let now = Some(field.value(app)).filter(|name| !name.is_empty());
     let now = now.or_else(|| likeliest(app, &field)).unwrap_or_default();
     app.open(
         Pick::or_typed(title, items, move |app, name| use_column(app, field, table.as_ref(), name)).at(&now),
     );
+}
+
+/// Has all the columns of a key ticked at once.
+fn tick_columns(app: &mut App, title: String, path: String, items: Vec<Item>) {
+    let names: Vec<String> = items.iter().map(|item| item.label.clone()).collect();
+    let position = |name: &String| names.iter().position(|known| known.eq_ignore_ascii_case(name));
+    let ticked = app.draft.items(&path).iter().filter_map(position).collect();
+    let ticks = Ticks::new(title, items, ticked, move |app, ticked| {
+        if let Ticked::Accepted(ticked) = ticked {
+            let chosen: Vec<String> = ticked.iter().map(|&index| names[index].clone()).collect();
+            change(app, |document| document.set_list(&path, &chosen));
+        }
+    });
+    app.open(ticks.note("Tick the columns that together tell one row from another."));
 }
 
 /// The column that an empty field most likely wants: for a lookup, the one that holds most of its keys.

@@ -10,6 +10,7 @@ use crate::source::workbook::Labelled;
 use crate::table::name_key;
 use crate::text::counted;
 use crate::tui::app::{App, Tone};
+use crate::tui::data::Table;
 use crate::tui::dialogs::Pick;
 use crate::tui::range_picker::{Picked, Purpose, RangePicker, Taken};
 use crate::tui::source_kind::SourceKind;
@@ -94,6 +95,9 @@ pub fn cell(app: &mut App, field: &Field) {
     });
     if let Ok(Some((sheet, cell))) = spec.fixed_cell() {
         RangePicker::start_on(app, sheet, cell);
+    }
+    if let Some(label) = spec.label {
+        RangePicker::start_beside(app, label, spec.side);
     }
 }
 
@@ -192,7 +196,9 @@ pub fn single_cell(app: &mut App, field: &Field) {
         } else {
             Block { sheet: Some(sheet), area: cell.into() }.to_string()
         };
-        choose_formula(app, index, name, label);
+        super::steps::with_result(app, index, move |app, rows| {
+            choose_formula(app, index, &rows, name, label)
+        });
     });
     if opens_on.is_some() {
         RangePicker::start_on(app, opens_on, CellRef::default());
@@ -200,13 +206,13 @@ pub fn single_cell(app: &mut App, field: &Field) {
 }
 
 /// Offers the usual formulas for a single cell, first that of the column which its `label` names.
-fn choose_formula(app: &mut App, link: usize, cell: String, label: Option<String>) {
+fn choose_formula(app: &mut App, link: usize, rows: &Table, cell: String, label: Option<String>) {
     let (job, mut items, mut likeliest) = (app.job(), Vec::new(), String::new());
     let is_routing = |name: &String| {
         job.output.partition_by.contains(name) || job.links[link].sheet_field.as_ref() == Some(name)
     };
     let label = name_key(label.unwrap_or_default().trim_end_matches(':'));
-    for column in app.preview.rows(link).into_iter().flat_map(|rows| rows.columns()) {
+    for column in rows.columns() {
         let reference = column_reference(&column.name);
         let item = if is_routing(&column.name) {
             Item::new(reference, "its one value on the sheet")

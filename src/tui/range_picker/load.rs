@@ -219,9 +219,18 @@ impl RangePicker {
         };
         let (job, files, wants_records) =
             (self.job.clone(), Arc::clone(&self.files), self.purpose == Purpose::Range);
+        let start_label = self.start_label.clone();
         app.spawn(RECORDS, move |work| {
             let request = request(&job, work);
-            reply(work, Ok(workbook.cells_read(&request).unwrap_or_default()), |picker, _, blocks| {
+            let blocks = workbook.cells_read(&request).unwrap_or_default();
+            let own_sheet = blocks.first().and_then(|block| block.sheet.as_deref());
+            let labelled = start_label.and_then(|(label, side)| {
+                workbook.labelled_cell((&label, side), own_sheet, &work.cancel).ok()?
+            });
+            reply(work, Ok(blocks), |picker, _, blocks| {
+                if let Some((sheet, cell)) = labelled {
+                    picker.start = Some((Some(sheet), cell));
+                }
                 picker.take_blocks(blocks)
             });
             if !wants_records {

@@ -19,7 +19,7 @@ use super::update::Input;
 use super::widgets::grid::Grid;
 use super::widgets::{Canvas, Item, TextField, without_grouping};
 use crate::diagnostic::{Error, Result, Warning};
-use crate::job::{Header, Job, Link};
+use crate::job::{Header, Job, LabelSide, Link};
 use crate::parallel::Cancel;
 use crate::range::{Area, Block, CellRef, Range};
 use crate::source::workbook::{Fit, Labelled, Roles, SheetView, Suggestion, Window, Workbook};
@@ -115,6 +115,8 @@ pub struct RangePicker {
     reveals: bool,
     /// The cell to start on in place of that, and its sheet if that is not the one the link reads.
     start: Option<(Option<String>, CellRef)>,
+    /// The label whose value it starts on, in each file.
+    start_label: Option<(String, LabelSide)>,
     notice: Option<String>,
     then: Option<Then>,
 }
@@ -155,6 +157,7 @@ impl RangePicker {
             overruled: None,
             reveals: true,
             start: None,
+            start_label: None,
             notice: None,
             then: Some(Box::new(then)),
         };
@@ -167,6 +170,13 @@ impl RangePicker {
         if let Some(picker) = app.dialog::<RangePicker>() {
             picker.move_to(cell);
             picker.start = Some((sheet, cell));
+        }
+    }
+
+    /// Has it start on the value that a label has.
+    pub fn start_beside(app: &mut App, label: String, side: LabelSide) {
+        if let Some(picker) = app.dialog::<RangePicker>() {
+            picker.start_label = Some((label, side));
         }
     }
 

@@ -186,7 +186,11 @@ impl View<'_> {
     fn links(&self, canvas: &mut Canvas, area: Rect) {
         let mut inner = canvas.panel(area, "Links", false);
         let links = &self.snapshot.links;
-        let total = |index: usize| self.plan.and_then(|plan| plan.links.get(index)).map(|link| link.read);
+        // Steps may write more rows than are read, or fewer.
+        let total = |index: usize| {
+            let link = self.plan?.links.get(index)?;
+            Some(if link.written > 0 { link.written + link.rejected } else { link.read })
+        };
         // Reading runs ahead of writing, by a whole source when waves must be measured first.
         let done = |index: usize| match self.plan.and_then(|plan| plan.links.get(index)) {
             Some(planned) if planned.written > 0 => links[index].written + links[index].rejected,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::{ControlFlow, RangeInclusive};
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::ooxml::rows::{Cell, each_row};
 use crate::ooxml::{TablePart, unescaped};
 use crate::output::template::book::workbook::{Sheet, Workbook, merged};
@@ -250,7 +250,11 @@ impl<'a> Wanted<'a> {
                 }
                 let known: Vec<&String> = texts.values().collect();
                 let hint = did_you_mean(&column.name, &known);
+                let unfed =
+                    texts.iter().filter(|(at, _)| span.contains(at) && !matches.contains(&Some(**at)));
+                let unfed = unfed.map(|(_, name)| name.clone()).collect();
                 return Err(Error::failed(format!("the header has no column {}", quoted(&column.name)))
+                    .of_kind(ErrorKind::NoPlaceFor(column.name.clone(), unfed))
                     .key("columns")
                     .hint(format!(
                         "{hint}. Rename it or leave it out with `columns`, or add it to the workbook"

@@ -57,8 +57,13 @@ pub fn follow(app: &mut App) {
 /// What enter opens on one of a report's fields, if it is picked from a list.
 pub fn picker(field: &Field) -> Option<Act> {
     Some(match field.key.path.strip_prefix("link.report.")? {
-        "subtotals" | "editable" | "chart.x" | "chart.y" | "highlight.columns" | "highlight.bars"
-        | "highlight.scale" => |app, field| pickers::offer(app, field, columns(app, field)),
+        "subtotals" | "editable" | "chart.x" | "highlight.columns" => {
+            |app, field| pickers::offer(app, field, columns(app, field))
+        }
+        "chart.y" => chart_values,
+        "highlight.bars" | "highlight.scale" => {
+            |app, field| pickers::offer(app, field, figures_first(app, field))
+        }
         "totals" => total,
         "highlight.color" => colour,
         _ => return None,
@@ -80,6 +85,33 @@ fn columns(app: &App, field: &Field) -> Vec<Item> {
     picture.columns.iter().enumerate().map(|(index, (name, _))| Item::new(name, example(index))).collect()
 }
 
+/// The same, with those that hold figures before the others.
+fn figures_first(app: &App, field: &Field) -> Vec<Item> {
+    let is_figure = |item: &Item| {
+        let mut columns = app.design.report.picture.iter().flat_map(|picture| &picture.columns);
+        columns.any(|(name, is_aligned_right)| *name == item.label && *is_aligned_right)
+    };
+    let mut items = columns(app, field);
+    items.sort_by_key(|item| !is_figure(item));
+    items
+}
+
+/// A chart's first column of values brings the first column of words as its labels.
+fn chart_values(app: &mut App, field: &Field) {
+    let (now, target) = (field.value(app), field.clone());
+    let pick = Pick::or_typed(&field.label, figures_first(app, field), move |app, name| {
+        let mut columns = app.design.report.picture.iter().flat_map(|picture| &picture.columns);
+        let words = columns.find(|(_, is_aligned_right)| !is_aligned_right).map(|(name, _)| name.clone());
+        let labels = target.sibling("x");
+        if put(app, &target, &name)
+            && let Some(words) = words.filter(|_| app.draft.get(&labels).is_none())
+        {
+            change(app, |document| document.set_text(&labels, &words));
+        }
+    });
+    app.open(pick.at(&now));
+}
+
 fn total(app: &mut App, field: &Field) {
     let Some(Shape::Choice(totals)) = field.key.shape.of_entries() else { return };
     let items = totals.iter().map(|total| Item::new(&total.value, &total.help)).collect();
@@ -94,7 +126,11 @@ fn total(app: &mut App, field: &Field) {
 /// Adds a column to `totals` or `choices`.
 pub fn add_column(app: &mut App, button: &Field) {
     let table = button.clone();
-    app.open(Pick::or_typed("Which column?", columns(app, button), move |app, name| {
+    let mut items =
+        if button.key.name == "totals" { figures_first(app, button) } else { columns(app, button) };
+    let listed = app.draft.items(&button.path);
+    items.retain(|item| !listed.contains(&item.label));
+    app.open(Pick::or_typed("Which column?", items, move |app, name| {
         let field = Field { path: format!("{}.{name}", table.path), label: name, role: Role::Value, ..table };
         if field.key.name == "totals" {
             return total(app, &field);
@@ -152,7 +188,7 @@ fn add_highlight(app: &mut App, list: &Field) {
                 Ok(())
             }))
         }
-        key => app.open(Pick::or_typed("Which column?", columns(app, &list), move |app, name| {
+        key => app.open(Pick::or_typed("Which column?", figures_first(app, &list), move |app, name| {
             append(app, &list, key, &name)
         })),
     }));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::kinds::{Editor, KINDS, Kind, Setting};
 use super::step::{Position, Step};
-use super::{filter, form, group, join, rows, sentence, typing};
+use super::{filter, form, group, join, periods, rows, sentence, typing};
 use crate::diagnostic::{Error, Result};
 use crate::job::{Document, Job, Link, Many};
 use crate::tui::app::{App, Tone};
@@ -120,6 +120,9 @@ impl Change {
                 format!("step {number} ({undo} undoes it): {}", sentence::sentence(&self.step)),
             );
         }
+        if self.is_new && self.step.0.contains_key("compare") {
+            join::offer_pairs(app, Change { new_link: None, ..self });
+        }
     }
 
     /// Asks for one setting, in the way that suits it, and goes on.
@@ -154,7 +157,10 @@ impl Change {
                 let answer = move |app: &mut App, name| change.with(key, name).go_on(app);
                 app.open(Pick::or_typed(setting.label, pickers::columns_of(&table), answer).at(&now));
             }),
-            Editor::Columns => rows::before(app, self, move |app, change, table| {
+            Editor::Columns => rows::before(app, self, move |app, mut change, table| {
+                if change.is_new && key == "unpivot" {
+                    change.step = periods::preset(change.step, table.columns());
+                }
                 let items = pickers::columns_of(&table);
                 change.keeping_marks(app, key, &items).ask_for_columns(app, setting, items)
             }),

@@ -114,6 +114,13 @@ fn literal_length(text: &str) -> Option<usize> {
     quoted_length(text, false)
 }
 
+/// `day is in last month`, if a formula is one of the ready-made conditions that take no value.
+pub fn ready_made(formula: &str) -> Option<String> {
+    let column = crate::formula::Formula::parse(formula).ok()?.columns().into_iter().next()?.to_string();
+    let is_it = |(_, pattern): &&Condition| pattern.replace("{c}", &column_reference(&column)) == formula;
+    ON_DATES.iter().find(is_it).map(|(words, _)| format!("{column} {words}"))
+}
+
 /// A value, in quotes if that is the only way to see its spaces.
 pub fn shown(text: &str) -> String {
     if text.trim() == text { text.to_owned() } else { quoted(text) }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::ask::Change;
 use super::rows;
+use super::shortcuts::renaming;
 use super::step::{Position, Step};
 use crate::diagnostic::Error;
 use crate::table::name_key;
 use crate::text::quoted;
 use crate::tui::app::App;
 use crate::tui::data::Table;
-use crate::tui::dialogs::{Browse, Pick, Wanted, wait_for};
+use crate::tui::dialogs::{Browse, Pick, Ticked, Ticks, Wanted, wait_for};
 use crate::tui::new_job;
 use crate::tui::secrets::{refuse_secret, shown};
 use crate::tui::widgets::Item;
@@ -95,16 +96,18 @@ struct Candidate {
 }
 
 fn candidates(ours: &Table, theirs: &Table) -> Vec<Candidate> {
-    fn keys(table: &Table, column: usize) -> impl Iterator<Item = &str> {
-        table.rows().map(move |row| row.cell(column).text.trim())
+    fn keys(table: &Table, column: usize) -> impl Iterator<Item = String> {
+        table.rows().map(move |row| row.cell(column).key(&mut String::new()).to_owned())
     }
+    let tried = |column| keys(ours, column).take(TRIED_ROWS).collect();
+    let our_keys: Vec<Vec<String>> = (0..ours.columns().len()).map(tried).collect();
     let mut candidates = Vec::new();
     for (their_index, there) in theirs.columns().iter().enumerate() {
-        let all: Vec<&str> = keys(theirs, their_index).filter(|key| !key.is_empty()).collect();
-        let known: HashSet<&str> = all.iter().copied().collect();
+        let all: Vec<String> = keys(theirs, their_index).filter(|key| !key.is_empty()).collect();
+        let known: HashSet<&String> = all.iter().collect();
         for (our_index, here) in ours.columns().iter().enumerate() {
             if our_index.max(their_index) < TRIED_COLUMNS || name_key(&here.name) == name_key(&there.name) {
-                let found = keys(ours, our_index).take(TRIED_ROWS).filter(|key| known.contains(key)).count();
+                let found = our_keys[our_index].iter().filter(|key| known.contains(key)).count();
                 let is_unique = known.len() == all.len();
                 candidates.push(Candidate {
                     here: here.name.clone(),
@@ -126,6 +129,38 @@ fn candidates(ours: &Table, theirs: &Table) -> Vec<Candidate> {
         ))
     });
     candidates
+}
+
+/// A comparison goes by the columns' names. This offers to rename, before the one that has just been
+/// added, each column whose values are mostly those of one that only the other table has.
+pub fn offer_pairs(app: &mut App, change: Change) {
+    with_both(app, change, |app, change, ours, theirs| {
+        let (tried, keys) = (ours.end().min(TRIED_ROWS), pairs(&change.step));
+        let mut candidates = candidates(&ours, &theirs);
+        candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.found));
+        let (mut alike, mut items): (Vec<(String, String)>, _) = (Vec::new(), Vec::new());
+        for Candidate { here, there, found, .. } in candidates {
+            let has_namesake = theirs.position(&here).is_some() || ours.position(&there).is_some();
+            let is_paired = keys.iter().chain(&alike).any(|pair| pair.0 == here || pair.1 == there);
+            if found * 2 > tried && !has_namesake && !is_paired {
+                items.push(Item::new(pair_words(&here, &there), format!("{found} of {tried} found")));
+                alike.push((here, there));
+            }
+        }
+        if alike.is_empty() {
+            return;
+        }
+        let ticks = Ticks::new("Also compare", items, (0..alike.len()).collect(), move |app, ticked| {
+            if let Ticked::Accepted(ticked @ [_, ..]) = ticked {
+                let names: Vec<_> =
+                    ticked.iter().map(|&index| (&*alike[index].0, &*alike[index].1)).collect();
+                Change::adding(change.position, renaming(ours.columns(), &names)).go_on(app);
+            }
+        });
+        app.open(
+            ticks.allowing_none().note("Only columns of one name are compared, so these are renamed first."),
+        );
+    });
 }
 
 /// Asks which columns match, the likeliest pair first.

@@ -10,6 +10,7 @@ mod form;
 mod group;
 mod join;
 mod kinds;
+mod periods;
 mod rows;
 mod sentence;
 mod shortcuts;
@@ -19,7 +20,7 @@ mod view;
 
 use ask::Change;
 pub use ask::kind_items;
-pub use shortcuts::{Subject, shape};
+pub use shortcuts::{Subject, drop_last, rename_last, shape};
 use step::{Position, Step};
 pub use view::{draw, draw_completions, draw_rows};
 
@@ -138,6 +139,7 @@ pub fn update(app: &mut App, input: &Input) -> bool {
             | Action::MoveDown,
             Some((position, step)),
         ) => act_on(app, action, position, step),
+        (Action::AddFrom, _) => super::outline::add_link_from(app, app.design.section.link),
         (Action::Left | Action::Right, _) => return scroll_grid(app, action),
         _ => {
             let rows = count(app) + 2;

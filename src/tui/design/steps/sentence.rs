@@ -1,6 +1,8 @@
 //! Each step in plain words.
 
-use super::filter::ValueList;
+use serde_json::Value;
+
+use super::filter::{self, ValueList};
 use super::step::Step;
 use crate::formula::column_reference;
 use crate::text::quoted;
@@ -16,7 +18,8 @@ pub fn sentence(step: &Step) -> String {
     };
     match kind.key {
         "filter" | "check" => {
-            let condition = ValueList::parse(&own).map_or(own, |list| list.words());
+            let listed = ValueList::parse(&own).map(|list| list.words());
+            let condition = listed.or_else(|| filter::ready_made(&own)).unwrap_or(own);
             format!("{}{condition}", opening(step, kind.key))
         }
         "add" => format!("{}{}{}", opening(step, "formula"), step.text("formula"), with("for each", "per")),
@@ -35,6 +38,7 @@ pub fn sentence(step: &Step) -> String {
         "compare" => format!("Compare with {own} on {}", keys(step)),
         "distinct" if own.is_empty() => "Remove duplicate rows".to_owned(),
         "distinct" => format!("Remove duplicates of {own}{}", with("and keep the", "keep")),
+        "select" if let Some(renamed) = renamed(step) => format!("Rename {renamed}"),
         "select" => format!("Keep the columns {}", own.replace('*', "the rest")),
         "drop" => format!("Remove the column{} {own}", if step.names("drop").len() == 1 { "" } else { "s" }),
         "top" => format!("Keep the first {own} rows{}", with("of each", "per")),
@@ -61,6 +65,17 @@ pub fn opening(step: &Step, key: &str) -> String {
         "pivot" => format!("Pivot {}: ", step.text("pivot")),
         _ => format!("Group with {key} = "),
     }
+}
+
+/// `qty to quantity`, if that is all that a `select` does, apart from the order.
+fn renamed(step: &Step) -> Option<String> {
+    let entries = step.get("select").as_array().filter(|entries| entries.iter().any(|entry| entry == "*"))?;
+    let mut pairs = Vec::new();
+    for entry in entries.iter().filter_map(Value::as_object) {
+        let (old, new) = (entry.get("column")?.as_str()?, entry.get("name")?.as_str()?);
+        pairs.push((entry.len() == 2).then(|| format!("{old} to {new}"))?);
+    }
+    (!pairs.is_empty()).then(|| pairs.join(", "))
 }
 
 fn order(step: &Step) -> String {

@@ -40,10 +40,10 @@ const FROM_NUMBERS: &[Recipe] = &[
     ("Change from the row above", "{c} change", "{c} - PREVIOUS({c})", None),
 ];
 const FROM_DATES: &[Recipe] = &[
-    ("Its month, as 2027-01", "month", "IF({c} = \"\", {c}, TEXT({c}, \"yyyy-mm\"))", None),
-    ("Its year", "year", "IF({c} = \"\", {c}, YEAR({c}))", None),
-    ("Its week's number", "week", "IF({c} = \"\", {c}, ISOWEEKNUM({c}))", None),
-    ("Its weekday", "weekday", "IF({c} = \"\", {c}, TEXT({c}, \"dddd\"))", None),
+    ("Its month, as 2027-01", "month", "IF({c} = \"\", \"\", TEXT({c}, \"yyyy-mm\"))", None),
+    ("Its year", "year", "IF({c} = \"\", \"\", YEAR({c}))", None),
+    ("Its week's number", "week", "IF({c} = \"\", \"\", ISOWEEKNUM({c}))", None),
+    ("Its weekday", "weekday", "IF({c} = \"\", \"\", TEXT({c}, \"dddd\"))", None),
 ];
 const FROM_TEXT: &[Recipe] = &[
     ("Its first word", "{c} first word", "TEXTBEFORE({c} & \" \", \" \")", None),
@@ -55,8 +55,8 @@ const TIDY_TEXT: &[Recipe] = &[
     ("lower case", "{c}", "LOWER({c})", None),
     ("Capitalise Each Word", "{c}", "PROPER({c})", None),
     ("Remove some text…", "{c}", "SUBSTITUTE({c}, {v}, \"\")", None),
-    ("Make it a number", "{c}", "IF({c} = \"\", {c}, VALUE({c}))", None),
-    ("Make it a date", "{c}", "IF({c} = \"\", {c}, DATEVALUE({c}))", None),
+    ("Make it a number", "{c}", "IF({c} = \"\", \"\", VALUE({c}))", None),
+    ("Make it a date", "{c}", "IF({c} = \"\", \"\", DATEVALUE({c}))", None),
 ];
 const TIDY_NUMBERS: &[Recipe] = &[
     ("Round to 2 decimals", "{c}", "IF({c} = \"\", {c}, ROUND({c}, 2))", None),
@@ -87,7 +87,7 @@ pub fn shape(app: &mut App, action: Action, subject: Subject) {
         Action::Join => blank("join").go_on(app),
         Action::CleanUp => clean_up(app, position, column),
         Action::Rename => rename(app, position, &subject),
-        Action::Delete => drop_column(app, position, column.name),
+        Action::Delete => drop_last(app, subject.link, column.name),
         _ => ask::add_step(app, position),
     }
 }
@@ -125,21 +125,39 @@ fn sort(app: &mut App, position: Position, name: String) {
     change.with("sort", order).with("descending", (!descending.is_empty()).then_some(descending)).go_on(app);
 }
 
-fn drop_column(app: &mut App, position: Position, name: String) {
-    let change = extending(app, position, "drop");
+/// Leaves a column out, after a link's other steps.
+pub fn drop_last(app: &mut App, link: usize, name: String) {
+    let change = extending(app, Position::last(app, link), "drop");
     change.with("drop", [change.step.names("drop"), vec![name]].concat()).go_on(app);
 }
 
+/// The step that gives some of these columns new names, and keeps their order.
+pub fn renaming(columns: &[Column], names: &[(&str, &str)]) -> Step {
+    let new_name = |column: &Column| names.iter().find(|(old, _)| *old == column.name).map(|(_, new)| new);
+    let count = columns.iter().rposition(|column| new_name(column).is_some()).map_or(0, |last| last + 1);
+    let entry = |column: &Column| match new_name(column) {
+        Some(name) => json!({ "name": name, "column": column.name }),
+        None => column.name.as_str().into(),
+    };
+    let entries = columns[..count].iter().map(entry).chain(["*".into()]);
+    Step::default().with("select", Value::from_iter(entries))
+}
+
+/// Renames a column, after a link's other steps.
+pub fn rename_last(app: &mut App, link: usize, old: &str, new: &str) {
+    let (position, old, new) = (Position::last(app, link), old.to_owned(), new.to_owned());
+    rows::reaching(app, position, move |app, table| {
+        Change::adding(position, renaming(table.columns(), &[(&old, &new)])).go_on(app)
+    });
+}
+
 fn rename(app: &mut App, position: Position, subject: &Subject) {
-    let (old, index) = (subject.columns[subject.column].name.clone(), subject.column);
-    let before: Vec<Value> =
-        subject.columns[..index].iter().map(|column| column.name.as_str().into()).collect();
+    let (old, columns) = (subject.columns[subject.column].name.clone(), subject.columns.clone());
     app.open(Prompt::new("Rename the column", "", &old.clone(), move |app, name| {
         if name.is_empty() {
             return Err(Error::invalid("a column needs a name"));
         }
-        let columns = [before.clone(), vec![json!({ "name": name, "column": old }), "*".into()]].concat();
-        Change::adding(position, Step::default().with("select", columns)).go_on(app);
+        Change::adding(position, renaming(&columns, &[(&old, name)])).go_on(app);
         Ok(())
     }));
 }
@@ -192,7 +210,7 @@ fn clean_up(app: &mut App, position: Position, column: Column) {
         Kind::Text => TIDY_TEXT,
         _ => &[],
     };
-    let recipes = [own, TIDY_ANY].concat();
+    let recipes = if column.kind == Kind::Json { Vec::new() } else { [own, TIDY_ANY].concat() };
     let name = column.name.as_str();
     let blank = |key| Change::blank(position, kinds::named(key));
     let mut steps = vec![
