@@ -11,11 +11,11 @@ const PICTURES: [(&str, &str, &str); 11] = [
     ("design", "month-end", "down down down enter down down down"),
     ("columns", "first-workbook", "down enter down down"),
     ("data", "waves-by-key-change", "2 w down down down down down down right"),
-    ("steps", "store-summary", "down down down down down down down down enter down down down"),
+    ("steps", "store-summary", "down down down down down down down down down enter down down down"),
     (
         "formula",
         "store-summary",
-        "down down down down down down down down enter end up up enter space * space q",
+        "down down down down down down down down down enter end up up enter space * space q",
     ),
     ("filter", "first-workbook", "2 right right f down space"),
     ("range", "salary-range", "enter down enter"),
