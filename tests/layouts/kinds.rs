@@ -167,6 +167,22 @@ fn a_first_row_that_is_a_record_is_kept() {
     check("", &[("x,1.5/y,2.5", "Column_A,Column_B/x,1.5/y,2.5")]);
     check("range = 'A2:C3'", &[("id,who,pay/7,Al,50/8,Bo,20", "Column_A,Column_B,Column_C/7,Al,50/8,Bo,20")]);
     check_kept("header = true", &["x,1.5/y,2.5"]);
+    for rows in [
+        "Al,al@example.com/Bo,bo@example.com/Cy,cy@example.org",
+        "AB-1001,Bolt/AB-1002,Nut/C-200,Pin",
+        "10.0.0.1,up/10.0.0.2,down/10.0.1.17,slow",
+    ] {
+        check("", &[(rows, &format!("Column_A,Column_B/{rows}"))]);
+    }
+    check_kept(
+        "",
+        &[
+            "Q1,Q2/A1,B2/A2,B1/A3,B3",
+            "gene,S-001/TP53,G-101/EGFR,G-105",
+            "iso3166,name/GB,Britain/FR,France",
+            "AREA2011,name/E0100,York/E0101,Hull",
+        ],
+    );
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::typing::is_typed;
 pub const DELIMITERS: [&str; 4] = ["\t", ";", "|", ","];
 /// These are taken only if they make a flawless table of a text that has no other.
 const RARE_DELIMITERS: [&str; 7] = ["│", "\u{1}", "\u{1F}", "^", "~", "¦", "::"];
+/// These are common in values, so that table must also have names over figures.
+const UNLIKELY_DELIMITERS: [&str; 3] = ["#", ":", "*"];
 
 /// What the job says of the dialect.
 pub struct Given {
@@ -105,6 +107,12 @@ pub fn sniff(text: &str, first_line: u64, given: &Given) -> Sniffed {
         }
         if let Some(columns) = Columns::detect(text, false) {
             return fixed(columns);
+        }
+        let unlikely = UNLIKELY_DELIMITERS.into_iter().filter(|delimiter| text.contains(delimiter));
+        if let Some(trial) =
+            unlikely.map(|delimiter| best_with(Split::by(delimiter))).find(Trial::has_names_over_figures)
+        {
+            return trial.into_sniffed(text);
         }
     }
     let by_spaces = || Some(best_with(Split::Spaces)).filter(Trial::is_words_over_figures);
@@ -293,6 +301,14 @@ impl<'a> Trial<'a> {
             && self.table.end + 1 >= self.lines.len()
             && table.iter().all(|line| line.fields == self.width)
             && (self.table.start == 0 || self.dialect.stop() > 0x7F)
+    }
+
+    fn has_names_over_figures(&self) -> bool {
+        self.is_flawless()
+            && self.width > 2
+            && self.values(&self.lines[0]).iter().all(|name| name.starts_with(char::is_alphabetic))
+            && self.values(&self.lines[0]).iter().any(|name| name.len() > 2)
+            && self.percent_typed(1..self.lines.len()) > 0
     }
 
     /// Whether spaces make columns: every line has as many, and they set figures apart.

@@ -119,6 +119,9 @@ fn is_record(row: &Row, below: &[&Row], profile: &Profile) -> Result<bool> {
     if row.is_bold() && !profile.is_bold || lacks_corner {
         return Ok(false);
     }
+    if contrast.names == 0 && has_identifiers(row, below) {
+        return Ok(true);
+    }
     let is_unsure = if contrast.values == 0 {
         contrast.names == 0 && recurs(row, below)
     } else {
@@ -146,6 +149,19 @@ fn step(row: &Row) -> Option<f64> {
     let step = numbers.get(1)? - numbers[0];
     let is_even = numbers.windows(2).all(|pair| (pair[1] - pair[0] - step).abs() < step * 1e-6);
     is_even.then_some(step)
+}
+
+/// Whether a row has an address, or starts with a code, as most of the rows under it do.
+fn has_identifiers(row: &Row, below: &[&Row]) -> bool {
+    let below = &below[..below.len().min(20)];
+    let is_usual = |cell: &Cell, is_alike: &dyn Fn(&str) -> bool| {
+        let alike = below.iter().filter_map(|row| row.cell(cell.column)).filter(|it| is_alike(&it.text));
+        is_alike(&cell.text) && alike.count() * 4 >= below.len().max(2) * 3
+    };
+    let is_code =
+        |shape: String| is_usual(row.first(), &|text| words::shape_of_code(text).as_ref() == Some(&shape));
+    row.cells.iter().any(|cell| is_usual(cell, &words::is_address))
+        || row.first().is_text() && words::shape_of_code(&row.first().text).is_some_and(is_code)
 }
 
 /// Whether a row's texts come again in their columns, as categories do and names do not.

@@ -311,6 +311,29 @@ pub fn starts_a_note(text: &str) -> bool {
         || text.starts_with('(') && text.ends_with(')') && !rest.is_empty()
 }
 
+/// Whether a text is a URL or an email address.
+pub fn is_address(text: &str) -> bool {
+    let is_email = text.split_once('@').is_some_and(|(user, host)| !user.is_empty() && host.contains('.'));
+    !text.contains(' ') && (is_email || text.contains("://"))
+}
+
+/// `A-9` for `AB-1001`, if a text has no spaces, and other digits than a name such as `Q1` or `SOC2010` has.
+pub fn shape_of_code(text: &str) -> Option<String> {
+    let digits: String = text.matches(|c: char| c.is_ascii_digit()).collect();
+    let is_year = digits.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
+    if text.contains(' ') || digits.len() < 3 || is_year {
+        return None;
+    }
+    let class = |c: char| match c {
+        '0'..='9' => '9',
+        _ if c.is_alphabetic() => 'A',
+        _ => c,
+    };
+    let mut shape: Vec<char> = text.chars().map(class).collect();
+    shape.dedup();
+    Some(shape.into_iter().collect())
+}
+
 /// Whether a text has a page's number: `Page 1 of 2`.
 pub fn has_page_number(text: &str) -> bool {
     let text = text.to_lowercase();
