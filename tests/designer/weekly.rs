@@ -38,6 +38,9 @@ fn a_summary_is_started_from_the_steps() {
     let sandbox = Sandbox::with(&[("sales.csv", "store,amount\nMill,2\n")]);
     let mut designer = small(&sandbox, "sales.csv");
     designer.press("1 down down enter A").shows(&["summary › Steps", "Take the rows of sales"]);
+    designer.press("esc K r enter");
+    let sheets: Vec<String> = sandbox.workbook("out/sales.xlsx").into_iter().map(|(name, _)| name).collect();
+    assert_eq!(sheets, ["summary", "sales"]);
 }
 
 #[test]

@@ -118,8 +118,10 @@ fn offers(app: &App, action: Action) -> bool {
     match (context(app), action) {
         (_, Action::Enter | Action::Add | Action::Delete) if app.draft.broken().is_some() => false,
         (Context::Steps | Context::Step | Context::Formula, _) => steps::offers(app, action),
-        (Context::Outline, Action::AddFrom) => app.design.section.page.has_link(),
-        (Context::Outline, Action::Delete | Action::MoveUp | Action::MoveDown) => on_a_link,
+        (Context::Outline, Action::AddFrom | Action::MoveUp | Action::MoveDown) => {
+            app.design.section.page.has_link()
+        }
+        (Context::Outline, Action::Delete) => on_a_link,
         (
             Context::Form,
             Action::Toggle | Action::Add | Action::Delete | Action::MoveUp | Action::MoveDown,
