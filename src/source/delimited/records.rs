@@ -3,7 +3,7 @@
 use super::dialect::{Dialect, Split, is_escaped};
 use super::fixed::Columns;
 use crate::diagnostic::{Error, Place};
-use crate::source::input::line_ends;
+use crate::source::input::{Block, line_ends};
 
 /// One field, without its outer quotes.
 #[derive(Clone, Copy, Debug)]
@@ -113,6 +113,7 @@ pub struct Records<'a> {
     stop: u8,
     /// Whether a field that starts with neither a quote nor a space simply ends at `stop`.
     is_simple: bool,
+    stops: Stops,
     fields: Vec<Field<'a>>,
     /// Where the next record starts, and on which line.
     pub at: usize,
@@ -127,7 +128,17 @@ impl<'a> Records<'a> {
             && !dialect.padded
             && !dialect.bordered
             && dialect.escape.is_none();
-        Records { text, dialect, stop: dialect.stop(), is_simple, fields: Vec::new(), at: 0, line, strays: 0 }
+        Records {
+            text,
+            dialect,
+            stop: dialect.stop(),
+            is_simple,
+            stops: Stops::default(),
+            fields: Vec::new(),
+            at: 0,
+            line,
+            strays: 0,
+        }
     }
 
     #[inline]
@@ -151,16 +162,18 @@ impl<'a> Records<'a> {
     /// Takes a record's fields, and gives its end.
     #[inline]
     fn simple_fields(&mut self, mut at: usize) -> Result<usize, Unclosed> {
-        let (bytes, stop, quote) = (self.text.as_bytes(), self.stop, self.dialect.quote.unwrap_or(b' '));
+        let (text, stop, quote) = (self.text, self.stop, self.dialect.quote.unwrap_or(b' '));
+        let (bytes, mut stops) = (text.as_bytes(), self.stops);
         loop {
             let end = if bytes.get(at).is_some_and(|&byte| byte == quote || byte == b' ') {
                 self.dressed_field(at)?
             } else {
-                let end = field_end(bytes, at, stop);
-                self.fields.push(Field::plain(&self.text[at..end]));
+                let end = stops.field_end(bytes, at, stop);
+                self.fields.push(Field::plain(&text[at..end]));
                 end
             };
             if is_line_end(bytes, end) {
+                self.stops = stops;
                 return Ok(end);
             }
             at = end + 1;
@@ -206,11 +219,11 @@ impl<'a> Records<'a> {
 
     /// The first delimiter or line end from `at` that is not escaped.
     #[inline]
-    fn end_from(&self, start: usize) -> usize {
+    fn end_from(&mut self, start: usize) -> usize {
         let bytes = self.text.as_bytes();
         let mut at = start;
         loop {
-            at = field_end(bytes, at, self.stop);
+            at = self.stops.field_end(bytes, at, self.stop);
             if self.is_simple || at == bytes.len() {
                 return at;
             }
@@ -231,7 +244,8 @@ impl<'a> Records<'a> {
         if let Some(quote) = dialect.quote.filter(|quote| bytes.get(at) == Some(quote)) {
             let (open, line) = (at + 1, self.line);
             let unclosed = || {
-                let first_line = &bytes[open..field_end(bytes, open, b'\n')];
+                let first_line =
+                    bytes[open..].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
                 let has_backslash =
                     dialect.escape.is_none() && first_line.windows(2).any(|pair| pair == [b'\\', quote]);
                 Unclosed { line, has_backslash }
@@ -298,22 +312,34 @@ pub fn closing_quote(
     }
 }
 
-/// The first delimiter or line end from `at`. Most fields are too short to repay a call to
-/// `memchr`, so their bytes are compared eight at a time in a word.
-#[inline(always)]
-fn field_end(bytes: &[u8], mut at: usize, stop: u8) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    for _ in 0..4 {
-        let Some(word) = bytes[at..].first_chunk().copied().map(u64::from_le_bytes) else { break };
-        let find = |byte: u8| {
-            let differences = word ^ (ONES * u64::from(byte));
-            differences.wrapping_sub(ONES) & !differences
-        };
-        let found = (find(stop) | find(b'\n') | find(b'\r')) & (ONES << 7);
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
+/// The delimiters and line ends in one block of a text. Most fields are too short to repay a search of their own.
+#[derive(Clone, Copy, Default)]
+struct Stops {
+    /// Where the block ends; 0 before the first.
+    end: usize,
+    bits: u64,
+}
+
+impl Stops {
+    /// The first delimiter or line end from `at`.
+    #[inline(always)]
+    fn field_end(&mut self, bytes: &[u8], mut at: usize, stop: u8) -> usize {
+        loop {
+            if (1..=Block::BYTES).contains(&self.end.wrapping_sub(at)) {
+                let ahead = self.bits >> (at + Block::BYTES - self.end);
+                if ahead != 0 {
+                    return at + ahead.trailing_zeros() as usize;
+                }
+                at = self.end;
+            }
+            if at >= bytes.len() {
+                return bytes.len();
+            }
+            self.end = at + Block::BYTES;
+            self.bits =
+                Block::of(&bytes[at..]).find(|byte| (byte == stop) | (byte == b'\n') | (byte == b'\r'));
+            // The zeros after a text's end are no delimiters.
+            self.bits &= u64::MAX >> self.end.saturating_sub(bytes.len());
         }
-        at += 8;
     }
-    memchr::memchr3(stop, b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |end| at + end)
 }

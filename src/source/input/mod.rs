@@ -1,11 +1,13 @@
 //! The text of a file or of standard input, which a reader may go through more than once.
 
+mod block;
 mod html;
 mod pieces;
 mod pipe;
 mod pipeline;
 mod text;
 
+pub use block::Block;
 pub use pieces::{Boundaries, Piece, Pieces};
 pub use pipeline::{Cut, Pipeline};
 pub use text::{Text, line_ends};

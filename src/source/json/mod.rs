@@ -43,10 +43,28 @@ pub fn push_json_value(rows: &mut Rows, json: &str) {
     rows.push_cell(Cell::new(kind, &text));
 }
 
-/// A JSON text. It holds nothing open until its first batch is asked for.
+/// The texts of an array's items, whose insides are not checked; `None` if `json` is no array.
+pub fn json_items(json: &str) -> Option<Vec<&str>> {
+    let mut scanner = Scanner::new(json);
+    let items = scanner.array().ok().filter(|_| scanner.peek().is_none())?;
+    Some(items.iter().map(|item| item.raw).collect())
+}
+
+/// The same for an object's members, each after its key in quotes.
+pub fn json_members(json: &str) -> Option<Vec<(&str, &str)>> {
+    let (mut scanner, mut members) = (Scanner::new(json), Vec::new());
+    scanner.object(&[], &mut members).ok().filter(|()| scanner.peek().is_none())?;
+    let texts = members.into_iter().map(|(key, value)| match key {
+        Key::Other(key) => (key.raw, value.raw),
+        Key::Likely => unreachable!("no key was likely"),
+    });
+    Some(texts.collect())
+}
+
 /// The records that are looked at for numbers in strings.
 const ROWS_LOOKED_AT: usize = 200;
 
+/// A JSON text. It holds nothing open until its first batch is asked for.
 pub struct Json {
     input: Input,
     request: Request,

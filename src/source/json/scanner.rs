@@ -4,6 +4,7 @@
 //! Escapes and nested values are left to `serde_json`.
 
 use crate::source::building::Spelt;
+use crate::source::input::Block;
 use crate::table::Kind;
 use crate::typing::fits_a_float;
 
@@ -48,7 +49,7 @@ impl<'a> Value<'a> {
             Kind::Text => out.push_str(&serde_json::from_str::<String>(self.raw).map_err(flaw)?),
             Kind::Json => {
                 serde_json::from_str::<serde::de::IgnoredAny>(self.raw).map_err(flaw)?;
-                Scanner::new(self.raw).nested(|part| out.push_str(part))?;
+                Scanner::new(self.raw).nested(Some(out))?;
             }
             _ => out.push_str(self.raw),
         }
@@ -60,19 +61,11 @@ impl<'a> Value<'a> {
     }
 }
 
-/// For each byte, 1 if it matters between strings, and 2 if it does inside one.
-const MATTERS: [u8; 256] = {
-    let (mut table, mut byte) = ([0; 256], 0);
-    while byte < table.len() {
-        table[byte] = match byte as u8 {
-            b'{' | b'[' | b'}' | b']' | b' ' | b'\n' | b'\r' | b'\t' => 1,
-            b'\\' => 2,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    table
-};
+/// For the bits of a block's quotes, those of the bytes from each opening quote up to its closing one.
+#[inline(always)]
+fn between(quotes: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |bits, shift| bits ^ bits << shift)
+}
 
 pub struct Scanner<'a> {
     text: &'a str,
@@ -147,7 +140,7 @@ impl<'a> Scanner<'a> {
         let (first, start) = (self.peek(), self.at);
         let (kind, escaped) = match first {
             Some(b'"') => (Kind::Text, self.string()?),
-            Some(b'{' | b'[') => self.nested(|_| {}).map(|()| (Kind::Json, false))?,
+            Some(b'{' | b'[') => self.nested(None).map(|()| (Kind::Json, false))?,
             _ => self.number().or_else(|| self.word(start)).ok_or_else(|| self.expected("a value"))?,
         };
         Ok(Value { kind, raw: &self.text[start..self.at], escaped })
@@ -205,31 +198,71 @@ impl<'a> Scanner<'a> {
         Some((kind, false))
     }
 
-    /// Takes an array or an object, and hands over its text without the white space.
-    fn nested(&mut self, mut keep: impl FnMut(&'a str)) -> Result<(), Flaw> {
+    /// Takes an array, and gives its values.
+    pub fn array(&mut self) -> Result<Vec<Value<'a>>, Flaw> {
+        if !self.eat(b'[') {
+            return Err(self.expected("an array"));
+        }
+        let mut values = Vec::with_capacity(16);
+        while !self.eat(b']') {
+            if !values.is_empty() && !self.eat(b',') {
+                return Err(self.expected("a comma or ]"));
+            }
+            values.push(self.value()?);
+        }
+        Ok(values)
+    }
+
+    /// Takes an array or an object. `compact` gets its text without the white space.
+    fn nested(&mut self, mut compact: Option<&mut String>) -> Result<(), Flaw> {
         let (bytes, mut depth, mut kept, mut at) = (self.text.as_bytes(), 0, self.at, self.at);
         let mut in_string = false;
-        while let Some(&byte) = bytes.get(at) {
-            // Strings are many and short, so their ends are followed without a branch.
-            (at, in_string) = (at + 1, in_string ^ (byte == b'"'));
-            if MATTERS[usize::from(byte)] & (1 + u8::from(in_string)) == 0 {
-                continue;
+        'blocks: while at < bytes.len() {
+            let block = Block::of(&bytes[at..]);
+            let mut in_strings = between(block.find(|byte| byte == b'"'));
+            if in_string {
+                in_strings = !in_strings;
             }
-            match byte {
-                b'\\' => at += 1,
-                b' ' | b'\n' | b'\r' | b'\t' => keep(&self.text[std::mem::replace(&mut kept, at)..at - 1]),
-                b'{' | b'[' if depth == DEEPEST => {
-                    return Err(format!("it is nested deeper than the limit of {DEEPEST}"));
-                }
-                b'{' | b'[' => depth += 1,
-                b'}' | b']' if depth == 1 => {
-                    self.at = at;
-                    keep(&self.text[kept..at]);
-                    return Ok(());
-                }
-                b'}' | b']' => depth -= 1,
-                _ => {}
+            // A square bracket differs from a curly one in this bit.
+            let mut marks =
+                block.find(|byte| (byte | 0x20 == b'{') | (byte | 0x20 == b'}') | (byte == b'\\'));
+            if compact.is_some() {
+                marks |= block.find(|byte| (1..=b' ').contains(&byte)) & !in_strings;
             }
+            while marks != 0 {
+                let offset = marks.trailing_zeros();
+                marks &= marks - 1;
+                let end = at + offset as usize + 1;
+                match (bytes[end - 1], in_strings >> offset & 1 == 1) {
+                    // An escaped quote would upset the rest of the block, so a new one starts after the escape.
+                    (b'\\', true) => {
+                        at = end + 1;
+                        in_string = true;
+                        continue 'blocks;
+                    }
+                    (b' ' | b'\n' | b'\r' | b'\t', false) => {
+                        if let Some(compact) = &mut compact {
+                            compact.push_str(&self.text[kept..end - 1]);
+                        }
+                        kept = end;
+                    }
+                    (b'{' | b'[', false) if depth == DEEPEST => {
+                        return Err(format!("it is nested deeper than the limit of {DEEPEST}"));
+                    }
+                    (b'{' | b'[', false) => depth += 1,
+                    (b'}' | b']', false) if depth == 1 => {
+                        self.at = end;
+                        if let Some(compact) = compact {
+                            compact.push_str(&self.text[kept..end]);
+                        }
+                        return Ok(());
+                    }
+                    (b'}' | b']', false) => depth -= 1,
+                    _ => {}
+                }
+            }
+            at += Block::BYTES;
+            in_string = in_strings >> 63 == 1;
         }
         self.at = bytes.len();
         Err(format!("{} is not closed", if in_string { "a string" } else { "an array or an object" }))

@@ -3,33 +3,41 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
-use crate::source::push_json_value;
+use crate::source::{json_items, json_members, push_json_value};
 use crate::table::{Column, EXCEL_COLUMNS, Kind, Rows, name_key};
 use crate::text::{counted, quoted};
 
 /// The most lists of names that are recognised without parsing.
 const LISTS_KNOWN: usize = 16;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Object<'a> {
     /// Unparsed, since most objects repeat the list of the one before.
-    #[serde(borrow)]
-    field_names: &'a RawValue,
-    #[serde(borrow)]
-    field_values: Vec<&'a RawValue>,
+    field_names: &'a str,
+    field_values: Vec<&'a str>,
 }
 
 impl<'a> Object<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str(text).ok().filter(|_| text.starts_with('{'))
+        let members = json_members(text)?;
+        let only = |wanted: &str| {
+            let mut found = members.iter().filter(|(key, _)| *key == wanted);
+            found.next().filter(|_| found.next().is_none()).map(|(_, value)| *value)
+        };
+        let field_values = json_items(only("\"fieldValues\"")?)?;
+        // Splitting has checked all but escapes and what is nested.
+        let has_escapes = memchr::memchr(b'\\', text.as_bytes()).is_some();
+        for value in &field_values {
+            if value.starts_with(['[', '{']) || has_escapes && value.contains('\\') {
+                serde_json::from_str::<IgnoredAny>(value).ok()?;
+            }
+        }
+        Some(Object { field_names: only("\"fieldNames\"")?, field_values })
     }
 
     fn names(&self) -> Option<Vec<String>> {
-        serde_json::from_str(self.field_names.get()).ok()
+        serde_json::from_str(self.field_names).ok()
     }
 }
 
@@ -37,10 +45,7 @@ impl<'a> Object<'a> {
 pub fn items(cell: &str) -> Vec<&str> {
     match cell.trim() {
         "" | "null" => Vec::new(),
-        text => match serde_json::from_str::<Vec<&RawValue>>(text) {
-            Ok(items) => items.into_iter().map(RawValue::get).collect(),
-            Err(_) => vec![text],
-        },
+        text => json_items(text).unwrap_or_else(|| vec![text]),
     }
 }
 
@@ -82,12 +87,12 @@ impl Fields {
                 self.columns.entry(name_key(name)).or_insert_with(|| Column::new(name.trim(), Kind::Empty));
             if column.kind == Kind::Empty {
                 let mut value = Rows::default();
-                push_json_value(&mut value, raw.get());
+                push_json_value(&mut value, raw);
                 value.end_row();
                 column.kind = value.row(0).cell(0).kind;
             }
         }
-        let list = object.field_names.get();
+        let list = object.field_names;
         if self.known.len() < LISTS_KNOWN && !self.known.iter().any(|known| known == list) {
             self.known.push(list.to_owned());
         }
@@ -124,7 +129,7 @@ impl<'a> Sorter<'a> {
     pub fn sort(&mut self, item: &'a str, row: &mut [&'a str]) -> Result<(), String> {
         let shapeless = || format!("{} is not an object with fieldNames and fieldValues", quoted(item));
         let object = Object::parse(item).ok_or_else(shapeless)?;
-        let (list, values) = (object.field_names.get(), &object.field_values);
+        let (list, values) = (object.field_names, &object.field_values);
         if self.places.get(list).is_none_or(|places| places.len() != values.len()) {
             let names = object.names().ok_or_else(shapeless)?;
             if names.len() != values.len() {
@@ -133,7 +138,7 @@ impl<'a> Sorter<'a> {
             }
             self.places.insert(list, self.fields.places(&names)?);
         }
-        self.places[list].iter().zip(values).for_each(|(&place, value)| row[place] = value.get());
+        self.places[list].iter().zip(values).for_each(|(&place, value)| row[place] = value);
         Ok(())
     }
 }
