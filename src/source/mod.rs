@@ -31,6 +31,7 @@ pub(crate) use json::{json_items, json_members};
 pub use names::unique_names;
 pub use open::{format_of, open};
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::{Error, Result};
@@ -73,6 +74,8 @@ pub struct Request {
     pub cancel: Cancel,
     /// Only the first rows are wanted, and soon: skip passes over the whole source.
     pub glance: bool,
+    /// The keys of the only columns whose values are wanted. A reader may leave the others empty.
+    pub read_columns: Option<Arc<HashSet<String>>>,
     /// Shared by its clones, so that a run guards, fingerprints and reads one list of files.
     files: Arc<OnceLock<Result<Found>>>,
     counts: counts::Latest,
@@ -86,6 +89,7 @@ impl Request {
             index,
             cancel: cancel.clone(),
             glance: false,
+            read_columns: None,
             files: Arc::default(),
             counts: Arc::default(),
         }

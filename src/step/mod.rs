@@ -27,6 +27,7 @@ mod notes;
 mod origins;
 mod pipeline;
 mod pivot;
+mod read_columns;
 mod reshape;
 mod select;
 mod shared;
@@ -44,6 +45,7 @@ pub use names::{position_of, positions_of, unknown_column};
 pub use notes::{Notes, Problem, Rejection};
 pub use origins::Origins;
 pub use pipeline::{Context, Input, Pipeline};
+pub use read_columns::read_columns;
 pub use shared::{SharedTable, Stacked};
 
 use crate::diagnostic::Result;

@@ -149,3 +149,20 @@ fn a_comparison_of_texts_goes_by_the_order_of_a_sort() {
     let sorted = "name,n / a_1,4 / a1,3 / Łódź,5 / Øre,2 / Paul,6 / Zoe,1";
     assert_eq!(shaped("{ sort = 'name' }, { check = '[name] > PREVIOUS([name])' }", rows), sorted);
 }
+
+#[test]
+fn a_group_has_every_column_that_the_steps_before_it_name() {
+    let rows = "shop,Kind,n,limit,share,unread / A,x,1,5,p,1 / A,y,2,5,q,2 / B,x,4,5,p,3 / B,x,9,5,q,4";
+    let steps = "{ check = 'COUNT() = 2', per = 'share' }, { filter = '[n] < [LIMIT]' }, \
+                 { add = 'all', formula = 'SUM([n])', per = 'kind' }";
+    let group = format!("{steps}, {{ group = 'shop', values = {{ all = 'SUM([all])' }} }}");
+    assert_eq!(shaped(&group, rows), "shop,all / A,7 / B,5");
+    let pivot = "{ pivot = 'kind', by = 'shop', value = 'SUM([n])' }";
+    assert_eq!(shaped(pivot, rows), "shop,x,y / A,1,2 / B,13,");
+
+    // What one job has saved serves another that reads other columns.
+    let sandbox = sandbox(&group, "work_area = 'reuse'", &[("a.csv", rows)]);
+    sandbox.run(&["plan", "job.toml"]).ok();
+    sandbox.run(&["run", "job.toml", "--set", "link.steps=[{ select = 'unread' }]"]).ok();
+    assert_eq!(lines(&sandbox, "out.csv"), "unread / 1 / 2 / 3 / 4");
+}

@@ -6,7 +6,7 @@ use super::marker::RowMarker;
 use super::routed::{Opened, Report, RoutedBatch};
 use crate::diagnostic::{Code, Error, Place, Result, Warning};
 use crate::formula::Scope;
-use crate::job::{OnError, OutputFormat, SourceKind};
+use crate::job::{OnError, OutputFormat, SourceKind, WorkArea};
 use crate::output::{self, CellFormulas, Learnt};
 use crate::source::Request;
 use crate::step::columns::{self, Selection};
@@ -167,8 +167,15 @@ fn open_input(request: &Request, purpose: Purpose, context: Context) -> Result<(
         let size = Some(tables.iter().map(|table| table.count).sum());
         return Ok((Pipeline::new(rows, columns, on_error, context), Opened { size, ..Opened::default() }));
     }
+    let mut request = request.clone();
+    let link = &request.job.links[request.index];
+    // Steps go by the source's own names only if nothing stands before them, and a work area saves every column.
+    let is_direct = reading.columns.is_empty() && !reading.propagate && link.shaping.array_field.is_none();
+    if is_direct && link.work_area == WorkArea::Discard && !purpose.as_it_is {
+        request.read_columns = step::read_columns(&link.shaping.steps).map(Arc::new);
+    }
     let work_area::Opened { source, age, reading: live_reading } =
-        work_area::open(request, purpose.refresh, purpose.resume)?;
+        work_area::open(&request, purpose.refresh, purpose.resume)?;
     let opened = Opened {
         size: reading.limit.or(source.size()),
         detected: source.detected(),

@@ -109,7 +109,11 @@ impl Delimited {
         let after = self.layout.frame.after;
         text.skip_to(after + 1)?;
         let body = Body::new(&self.layout.frame);
+        let is_read = |column: &Column| {
+            self.request.read_columns.as_ref().is_none_or(|read| read.contains(&name_key(&column.name)))
+        };
         let parser = Arc::new(Parser {
+            is_read: self.columns.iter().map(is_read).collect(),
             layout: Arc::clone(&self.layout),
             watch: body.watch().clone(),
             origin: Arc::new(Origin { spelling: self.verdict.spelling, ..self.input.origin() }),

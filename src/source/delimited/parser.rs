@@ -20,6 +20,8 @@ pub struct Parser {
     pub watch: Watch,
     pub origin: Arc<Origin>,
     pub readers: Vec<Reader>,
+    /// For each column, whether its values are wanted.
+    pub is_read: Vec<bool>,
     /// For each column, whether a value that goes against the file's spelling is an error.
     pub heeded: Vec<bool>,
     pub keeps_blank_rows: bool,
@@ -115,7 +117,7 @@ impl Parser {
     #[inline]
     fn push(&self, record: &Record, parsed: &mut Parsed, [unescaped, respelt]: &mut [String; 2]) {
         for (column, (field, reader)) in record.fields.iter().zip(&self.readers).enumerate() {
-            if field.raw.is_empty() {
+            if !self.is_read[column] || field.raw.is_empty() {
                 parsed.batch.rows.push_empty();
                 continue;
             }
