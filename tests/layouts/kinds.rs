@@ -169,7 +169,7 @@ fn a_first_row_that_is_a_record_is_kept() {
     check_kept("header = true", &["x,1.5/y,2.5"]);
     for rows in [
         "Al,al@example.com/Bo,bo@example.com/Cy,cy@example.org",
-        "AB-1001,Bolt/AB-1002,Nut/C-200,Pin",
+        "AB-2001,Bolt/AB-2002,Nut/C-200,Pin",
         "10.0.0.1,up/10.0.0.2,down/10.0.1.17,slow",
     ] {
         check("", &[(rows, &format!("Column_A,Column_B/{rows}"))]);

@@ -321,7 +321,7 @@ pub fn is_address(text: &str) -> bool {
 pub fn shape_of_code(text: &str) -> Option<String> {
     let digits: String = text.matches(|c: char| c.is_ascii_digit()).collect();
     let is_year = digits.parse().is_ok_and(|year: u32| (1900..2100).contains(&year));
-    if text.contains(' ') || digits.len() < 3 || is_year {
+    if text.contains(' ') || digits.len() < 3 || is_year && text.chars().all(char::is_alphanumeric) {
         return None;
     }
     let class = |c: char| match c {
