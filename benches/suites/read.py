@@ -64,7 +64,7 @@ def compare(bench: Bench, title: str, source: Path, peers: dict[str, Command]) -
     # The peers take most of a minute between them, so each runs once.
     times = bench.race(peers, repeats=1)
     fastest = min(times.values(), key=lambda time: time.wall)
-    bench.goal(fastest.wall >= 2 * ours.wall, f"reading {title} at 2x the fastest peer")
+    bench.goal(fastest.wall >= 4 * ours.wall, f"reading {title} at 4x the fastest peer")
     bench.goal(ours.memory <= fastest.memory / 2, f"reading {title} in half the fastest peer's memory")
     return [
         title,

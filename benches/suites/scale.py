@@ -9,6 +9,8 @@ from harness import Bench, Command, Timing, median, seconds
 from inputs import QUERY, orders
 from terminal import opened
 
+from suites.steps import GROUP, SORT
+
 SIZES = [100, 100_000, 1_000_000, 10_000_000]
 DESIGNER_SIZES = [100, 100_000, 10_000_000]
 
@@ -29,9 +31,12 @@ fetch = { as = "burst", unit = 50000 }
 source = "regions.csv"
 key = "region"
 repeat = true"""
+REPORT = 'report = { title = "Orders", table = true, totals = { quantity = "sum" } }'
 JOBS = {
     "CSV": Job(),
     "gzip": Job("csv.gz"),
+    "fixed width": Job("fixed.txt"),
+    "CSV with subtotals": Job("totals.csv"),
     "JSON": Job("json"),
     "JSON Lines": Job("jsonl"),
     "Parquet": Job("parquet"),
@@ -48,6 +53,10 @@ JOBS = {
     "waves by key change": Job(link='waves = { mode = "key-change", column = "ordered_at" }'),
     "8 partitions of 40 sheets": Job(output='partition_by = "region"', link='sheet_field = "quantity"'),
     "an array field": Job("arrays.jsonl", link='array_field = "lines"'),
+    "filter, add and sort": Job(link=f"steps = [{SORT.steps}]"),
+    "filter and group, to CSV": Job(path="out/a.csv", link=f"steps = [{GROUP.steps}]"),
+    "a report": Job(link=REPORT),
+    "CSV to SQLite": Job(path="sqlite://out/a.db", link='table = "orders"'),
     "bursts, a lookup and a repeated sheet": Job(link=REGIONS),
 }
 
@@ -111,7 +120,8 @@ def visit(bench: Bench, job: Path) -> Visit:
     with opened(bench, job) as designer:
         plan = designer.until(" · exact")
         key = max(map(designer.frame, "231r"))
-        return Visit(plan, designer.send("\r").until("✓ Wrote"), key, designer.memory())
+        done = "✓ Loaded" if 'path = "sqlite:' in job.read_text() else "✓ Wrote"
+        return Visit(plan, designer.send("\r").until(done), key, designer.memory())
 
 
 def report_commands(bench: Bench, times: dict[str, list[Timing]]) -> None:
@@ -121,6 +131,8 @@ def report_commands(bench: Bench, times: dict[str, list[Timing]]) -> None:
         table.append([name, *(seconds(timing.wall) for timing in timings), f"{growth:.1f}x", f"{memory:.0f} MiB"])
         bench.goal(growth <= 12, f"{name}: ten times the rows in twelve times the time")
         bench.goal(memory < 250, f"{name} in under 250 MiB")
+    array, plain = times["an array field"][-2].wall, times["CSV"][-2].wall
+    bench.goal(array <= 1.8 * plain, "an array field within 1.8x of plain CSV")
     header = ["Job", *(f"{rows:,}" for rows in SIZES), "Last step", "Most memory"]
     bench.report("Orders on the command line", header, table)
 

@@ -1,4 +1,4 @@
-"""CSV to a workbook, beside the peers."""
+"""CSV to a workbook and to Parquet, beside the peers."""
 
 from harness import TABLE_ROWS, Bench, seconds
 
@@ -9,10 +9,20 @@ def run(bench: Bench) -> None:
     rows = [compare(bench, shape) for shape in TABLE_ROWS]
     header = ["Table", "sheetwave", *PEERS, "Lead", "Size, of jetxl's", "Memory, ours / jetxl's", "In 20 files"]
     bench.report("CSV to a workbook", header, rows)
+    parquet(bench)
 
     small = bench.time(bench.sheetwave("convert", bench.table("orders", 100), bench.out / "a.xlsx"), repeats=31)
     bench.report("A small job", ["Rows", "Time", "Memory"], [[100, seconds(small.wall), f"{small.memory:.0f} MiB"]])
     bench.goal(small.wall < 0.020, "a 100-row job in under 20 ms")
+
+
+def parquet(bench: Bench) -> None:
+    source, target = bench.table("orders"), bench.out / "a.parquet"
+    commands = {"sheetwave": bench.sheetwave("convert", source, target)}
+    times = bench.race(commands | {"DuckDB": bench.peer("parquet-duckdb", source, target)})
+    rows = [[name, seconds(time.wall), f"{time.memory:.0f} MiB"] for name, time in times.items()]
+    bench.report("CSV to Parquet", ["Writer", "Time", "Memory"], rows)
+    bench.goal(times["DuckDB"].wall >= 1.5 * times["sheetwave"].wall, "CSV to Parquet at 1.5x DuckDB")
 
 
 def compare(bench: Bench, shape: str) -> list[object]:
@@ -23,7 +33,7 @@ def compare(bench: Bench, shape: str) -> list[object]:
     sizes: dict[str, int] = {}
     times = bench.race(commands, after=lambda name: sizes.update({name: bench.output_size()}))
     lead = min(times[peer].wall for peer in PEERS) / times["ours"].wall
-    bench.goal(lead >= 2, f"writing {shape} at 2x the fastest peer")
+    bench.goal(lead >= 3, f"writing {shape} at 3x the fastest peer")
     bench.goal(sizes["ours"] <= sizes["jetxl"], f"{shape} no larger than jetxl's")
     bench.goal(times["ours"].memory < 150, f"writing {shape} in under 150 MiB")
     bench.goal(times["rolled"].wall <= 1.05 * times["ours"].wall, f"rolling {shape} over is no slower")
