@@ -320,13 +320,9 @@ fn tables_of_one_height_side_by_side_are_told_apart() {
         ],
     );
     let bare = "Item,Qty,,Firm,Days/Bolt,4,,Mill,12/Nut,6,,Forge,30";
-    for (table, sheet) in both(&grid(bare), "").into_iter().zip(["", "Sheet1!"]) {
-        assert_eq!(
-            table.unwrap_err().hint.clone().unwrap(),
-            format!(
-                "set range = \"{sheet}A1:B\" if it is two tables, or range = \"{sheet}A1:E\" if it is one table"
-            )
-        );
+    // A blank column alone makes no second table: `Home,Goals,,Away,Against` has the same shape.
+    for table in both(&grid(bare), "") {
+        assert!(written(&table).ends_with("Forge,30"));
     }
     check("range = 'A1:B'", &[(bare, first)]);
     check("header_has = 'Firm'", &[(bare, "Firm,Days/Mill,12/Forge,30")]);

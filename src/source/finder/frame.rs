@@ -51,7 +51,7 @@ pub fn find(grid: &mut dyn Grid, told: &Told) -> Result<Frame> {
     let mut beside = None;
     if !told.is_given && !head.spacers(&told).is_empty() {
         head = Head::read(grid, &told, true)?;
-        while let Some((columns, other)) = head.split(&told)? {
+        while let Some((columns, other)) = head.split(&told) {
             told.columns = columns;
             beside = beside.or(Some(other));
             head = Head::read(grid, &told, true)?;
@@ -196,17 +196,17 @@ impl Head {
     }
 
     /// The columns of one of two tables that lie side by side, and the header of the other.
-    fn split(&self, told: &Told) -> Result<Option<(RangeInclusive<u32>, Row)>> {
+    fn split(&self, told: &Told) -> Option<(RangeInclusive<u32>, Row)> {
         let rows = self.section(told);
         for spacer in self.spacers(told).into_iter().take(16) {
-            let Some(right) = sides::table_beside(rows, spacer, told)? else { continue };
+            let Some(right) = sides::table_beside(rows, spacer, told) else { continue };
             let left = *told.columns.start()..=spacer - 1;
             let left_top = sides::within(rows, &left).swap_remove(0);
             if told.header_has.as_ref().is_some_and(|text| !left_top.holds(text)) {
-                return Ok(Some((right.first().column..=*told.columns.end(), left_top)));
+                return Some((right.first().column..=*told.columns.end(), left_top));
             }
-            return Ok(Some((left, right)));
+            return Some((left, right));
         }
-        Ok(None)
+        None
     }
 }

@@ -86,8 +86,6 @@ pub struct Told {
     pub fills_merges: bool,
     /// The sheet's Excel tables: the header and the records of each, and how many totals follow.
     pub tables: Vec<(Area, u32)>,
-    /// The sheet's name, for a `range` that an error offers.
-    pub sheet: Option<String>,
 }
 
 impl Told {
@@ -104,7 +102,6 @@ impl Told {
             totals: Totals::Detect,
             fills_merges: false,
             tables: Vec::new(),
-            sheet: None,
         }
     }
 

@@ -5,13 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::profile::{Profile, heads_values};
 use super::row::{Cell, Row};
-use super::{Told, ambiguous, start, totals};
-use crate::diagnostic::{Error, Result};
-use crate::range::{CellRef, quote_sheet};
-use crate::table::column_letters;
-
-/// Two lists with more rows than this do not end in the same row by chance.
-const LONGEST_COINCIDENCE: usize = 20;
+use super::{Told, start, totals};
 
 /// The blank columns that have several filled ones on each side.
 pub fn spacers(rows: &[Row]) -> Vec<u32> {
@@ -47,17 +41,17 @@ fn table(rows: &[Row], told: &Told) -> Option<Vec<Row>> {
 }
 
 /// The first row of the table to the right of a blank column, if it is not part of the one to the left.
-pub fn table_beside(rows: &[Row], spacer: u32, told: &Told) -> Result<Option<Row>> {
+pub fn table_beside(rows: &[Row], spacer: u32, told: &Told) -> Option<Row> {
     let sides = [within(rows, &(0..=spacer)), within(rows, &(spacer..=u32::MAX))];
-    let [Some(left), Some(right)] = sides.each_ref().map(|side| table(side, told)) else { return Ok(None) };
+    let [Some(left), Some(right)] = sides.each_ref().map(|side| table(side, told)) else { return None };
     let is_declared = |side: &[Row]| {
         told.table_headed_by(&side[0]).is_some_and(|(area, _)| !area.columns().contains(&spacer))
     };
     if is_declared(&left) || is_declared(&right) || has_own_rows(&left, &right) {
-        return Ok(Some(right[0].clone()));
+        return Some(right[0].clone());
     }
     if !is_list_of_figures(&left) || !is_list_of_figures(&right) {
-        return Ok(None);
+        return None;
     }
     // Two such lists have the same rows, so it takes something else that each has for itself.
     let has_titles = sides.iter().all(|side| side[0].number < left[0].number && side[0].count() == 1);
@@ -65,13 +59,7 @@ pub fn table_beside(rows: &[Row], spacer: u32, told: &Told) -> Result<Option<Row
     let shares_a_name = right[0].cells.iter().any(|cell| left[0].holds(&cell.text));
     let is_far = right[0].first().column > spacer + 1;
     let is_asked_for = told.header_has.as_ref().is_some_and(|text| right[0].holds(text));
-    if has_titles || has_totals || shares_a_name || is_far || is_asked_for {
-        return Ok(Some(right[0].clone()));
-    }
-    if left.len() > LONGEST_COINCIDENCE || told.header_has.is_some() {
-        return Ok(None);
-    }
-    Err(one_table_or_two(&left, &right, told))
+    (has_titles || has_totals || shares_a_name || is_far || is_asked_for).then(|| right[0].clone())
 }
 
 /// Whether the table to the right starts or ends in other rows, or repeats the first column.
@@ -107,21 +95,4 @@ fn is_list_of_figures(table: &[Row]) -> bool {
             && !row.cells[1..].iter().any(Cell::is_text)
     };
     table.len() > 2 && table[1..].iter().all(|row| is_entry(row) && labels.insert(&row.first().text))
-}
-
-fn one_table_or_two(left: &[Row], right: &[Row], told: &Told) -> Error {
-    let join = |(ours, theirs): (&Row, &Row)| Row {
-        cells: [&ours.cells[..], &theirs.cells].concat(),
-        ..ours.clone()
-    };
-    let both: Vec<Row> = left.iter().zip(right).map(join).collect();
-    let way = |table: &[Row]| {
-        let first = CellRef::new(table[0].number as u32 - 1, table[0].first().column);
-        let right = table.iter().flat_map(Row::columns).max().unwrap_or(first.column);
-        let sheet = told.sheet.as_ref().map(|sheet| format!("{}!", quote_sheet(sheet))).unwrap_or_default();
-        let range = format!("{sheet}{first}:{}", column_letters(right));
-        (range, table.iter().take(3).map(Row::shown).collect())
-    };
-    let [(narrow, first), (wide, whole)] = [way(left), way(&both)];
-    ambiguous(&both[0], "range", [(&narrow, "two tables", first), (&wide, "one table", whole)])
 }

@@ -118,7 +118,6 @@ pub fn find(
     }
     let mut told = Told { fills_merges: link.merged == Merged::Fill, ..Told::by(link, 0) };
     if pick.areas.is_empty() {
-        told.sheet = Some(workbook.sheets()[pick.sheet].name.clone());
         let tables = workbook.book().tables(pick.sheet)?.into_iter().filter(|table| table.has_header);
         told.tables = tables.map(|table| (table.area, table.totals_rows)).collect();
     } else {
