@@ -1,15 +1,11 @@
 //! A list that narrows as one types.
 
-use frizbee::{CaseMatching, Config, Matcher};
 use ratatui::layout::Rect;
 
 use super::{Canvas, Cursor, Cut, Spot, TextField, width};
 use crate::text::grouped;
 use crate::tui::keys::Action;
 use crate::tui::update::Input;
-
-/// No name is matched loosely by more text than this.
-const LONGEST_QUERY: usize = 200;
 
 /// One entry of a [`Picker`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,11 +62,8 @@ impl Picker {
         let query = query.trim();
         self.cursor.at = 0;
         self.matches = self.holding(&query.to_lowercase());
-        if self.matches.is_empty() && !self.is_strict && query.len() <= LONGEST_QUERY {
-            let labels: Vec<&str> = self.items.iter().map(|item| item.label.as_str()).collect();
-            let loose =
-                Matcher::new(query, &Config::default().casing(CaseMatching::Ignore)).match_list(&labels);
-            self.matches = loose.iter().map(|found| found.index as usize).collect();
+        if self.matches.is_empty() && !self.is_strict {
+            self.matches = self.abbreviated_by(&query.to_lowercase());
         }
         if self.open_ended && !query.is_empty() && !self.items.iter().any(|item| item.label == query) {
             self.matches.push(self.items.len());
@@ -90,6 +83,22 @@ impl Picker {
         let mut ranked: Vec<_> = ranked.collect();
         ranked.sort_unstable();
         ranked.into_iter().map(|(.., index)| index).collect()
+    }
+
+    /// The entries that hold the letters of a query in order, those that hold them closest together first.
+    fn abbreviated_by(&self, query: &str) -> Vec<usize> {
+        let mut ranked = Vec::new();
+        for (index, item) in self.items.iter().enumerate() {
+            let label = item.label.to_lowercase();
+            let mut letters = label.chars().enumerate();
+            let find = |wanted| letters.find(|&(_, letter)| letter == wanted).map(|(at, _)| at);
+            if let Some(places @ [first, ..]) = query.chars().map(find).collect::<Option<Vec<_>>>().as_deref()
+            {
+                ranked.push((places[places.len() - 1] - first, index));
+            }
+        }
+        ranked.sort_unstable();
+        ranked.into_iter().map(|(_, index)| index).collect()
     }
 
     /// Takes a typed key or a paste, and narrows the entries by the text.
