@@ -99,6 +99,9 @@ impl TextLimits {
 impl Step for TextLimits {
     fn push(&mut self, mut batch: Batch, notes: &mut Notes) -> Result<Batch> {
         let is_unicode = self.format.is_unicode();
+        if is_unicode && !batch.rows.may_have_signed_text() {
+            return Ok(batch);
+        }
         let consequence = if self.format.is_for_excel {
             "looks like a formula; written with an apostrophe before it"
         } else {

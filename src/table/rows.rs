@@ -14,16 +14,29 @@ const LENGTH_BITS: u8 = 0x3F;
 const MORE_LENGTH: u8 = 0x40;
 
 /// A run of rows. It must stay under 4 GiB.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Rows {
     data: String,
     ends: Vec<u32>,
+    may_have_signed_text: bool,
+}
+
+impl PartialEq for Rows {
+    fn eq(&self, other: &Rows) -> bool {
+        self.data == other.data && self.ends == other.ends
+    }
+}
+
+/// Whether a text, by its first byte, may start with white space, `=`, `+`, `-` or `@`.
+#[inline(always)]
+fn may_be_signed(text: &str) -> bool {
+    matches!(text.as_bytes().first(), Some(..=b' ' | b'=' | b'+' | b'-' | b'@' | 0xC2 | 0xE1..=0xE3))
 }
 
 impl Rows {
     /// Empty, with room for about `bytes` of values.
     pub fn with_capacity(bytes: usize) -> Self {
-        Rows { data: String::with_capacity(bytes), ends: Vec::new() }
+        Rows { data: String::with_capacity(bytes), ..Rows::default() }
     }
 
     /// The number of finished rows.
@@ -49,6 +62,12 @@ impl Rows {
         &self.data
     }
 
+    /// False only if no text starts with white space, `=`, `+`, `-` or `@`. That spares most rows a search for
+    /// what a spreadsheet would take for a formula.
+    pub fn may_have_signed_text(&self) -> bool {
+        self.may_have_signed_text
+    }
+
     /// The packed size of some of the rows.
     pub fn weight_of(&self, rows: Range<usize>) -> usize {
         self.start(rows.end) - self.start(rows.start)
@@ -71,6 +90,7 @@ impl Rows {
     #[inline(always)]
     pub fn push(&mut self, kind: Kind, text: &str) {
         debug_assert!(kind != Kind::Empty);
+        self.may_have_signed_text |= kind == Kind::Text && may_be_signed(text);
         self.push_ascii(kind as u8);
         self.push_text(text);
     }
@@ -82,6 +102,7 @@ impl Rows {
             _ if cell.kind == Kind::Empty => self.push_empty(),
             None => self.push(cell.kind, cell.text),
             Some(spelt) => {
+                self.may_have_signed_text |= cell.kind == Kind::Text && may_be_signed(cell.text);
                 self.push_ascii(cell.kind as u8 | RESPELT);
                 self.push_text(cell.text);
                 self.push_text(spelt);
@@ -92,6 +113,7 @@ impl Rows {
     /// Adds all the cells of a row to the one being built.
     #[inline]
     pub fn push_cells(&mut self, row: &Row) {
+        self.may_have_signed_text = true;
         self.data.push_str(row.0);
     }
 
@@ -130,6 +152,7 @@ impl Rows {
     pub fn extend(&mut self, other: &Rows, rows: Range<usize>) {
         let (from, to) = (other.start(rows.start), other.start(rows.end));
         let shift = (self.data.len() as u32).wrapping_sub(from as u32);
+        self.may_have_signed_text |= other.may_have_signed_text;
         self.data.push_str(&other.data[from..to]);
         self.ends.extend(other.ends[rows].iter().map(|end| end.wrapping_add(shift)));
     }
@@ -180,8 +203,11 @@ impl Rows {
         let (data, rest) = rest.split_at_checked(ends.last().map_or(0, |&end| end as usize))?;
         let data = simdutf8::basic::from_utf8(data).ok()?;
         *bytes = rest;
-        (ends.is_sorted() && ends.iter().all(|&end| data.is_char_boundary(end as usize)))
-            .then(|| Rows { data: data.to_owned(), ends })
+        (ends.is_sorted() && ends.iter().all(|&end| data.is_char_boundary(end as usize))).then(|| Rows {
+            data: data.to_owned(),
+            ends,
+            may_have_signed_text: true,
+        })
     }
 
     /// Appends the stored form of rows that each have a number: the rows, then the numbers as `u64`.
@@ -356,6 +382,22 @@ impl<'a> Cursor<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_signed_text_goes_unnoticed() {
+        let starts = (char::MIN..=char::MAX).filter(|&start| start.is_whitespace() || "=+-@".contains(start));
+        for text in starts.map(|start| format!("{start}=1")) {
+            for spelt in [None, Some("a")] {
+                let (mut rows, mut extended, mut copied) = <(Rows, Rows, Rows)>::default();
+                rows.push_row([Cell::new(Kind::Integer, "-1"), Cell::new(Kind::Text, "Île")]);
+                assert!(!rows.may_have_signed_text());
+                rows.push_row([Cell { kind: Kind::Text, text: &text, spelt }]);
+                extended.extend(&rows, 1..2);
+                copied.push_cells(&rows.row(1));
+                assert!([rows, extended, copied].iter().all(Rows::may_have_signed_text), "{text:?}");
+            }
+        }
+    }
 
     #[test]
     fn cells_survive_packing_copying_and_storing() {

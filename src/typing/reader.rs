@@ -61,7 +61,9 @@ impl Reader {
         match self.plain(text) {
             Some(Kind::DateTime) if text.as_bytes()[10] == b' ' => {
                 scratch.clear();
-                scratch.extend([&text[..10], "T", &text[11..]]);
+                scratch.push_str(&text[..10]);
+                scratch.push('T');
+                scratch.push_str(&text[11..19]);
                 rows.push_cell(Cell { kind: Kind::DateTime, text: scratch, spelt: Some(text) });
             }
             Some(kind) => rows.push(kind, text),
