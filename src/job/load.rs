@@ -1,7 +1,7 @@
 //! From a job file and `--set` values to a checked job.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::invalid::{Invalid, span_of};
 use super::set::blamed;
@@ -56,12 +56,4 @@ pub fn read_text(path: &Path) -> Result<String, Invalid> {
         }
         _ => Err(not_a_job("is not a job file", for_data)),
     }
-}
-
-/// The one spelling of a job file's path, however it was reached. The file need not exist.
-pub fn absolute(file: &Path) -> PathBuf {
-    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
-    // On Windows a canonical path is a verbatim one, in which `/` and `..` no longer work.
-    let folder = file.parent().filter(|_| cfg!(unix)).and_then(|folder| folder.canonicalize().ok());
-    folder.zip(file.file_name()).map(|(folder, name)| folder.join(name)).unwrap_or(file)
 }

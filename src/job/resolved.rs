@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::paths::with_slashes;
 use super::*;
 use crate::diagnostic::Result;
 use crate::table::SheetLayout;
@@ -232,7 +233,7 @@ impl Job {
             links: Vec::new(),
             workspace: self.workspace.clone(),
             typed: Typed {
-                output: self.output.clone(),
+                output: Output { path: with_slashes(&self.output.path), ..self.output.clone() },
                 sources: self.links.iter().map(|link| (link.source.clone(), link.query.clone())).collect(),
             },
         };
@@ -376,9 +377,9 @@ impl Output {
     /// The same output, with `params` filled in.
     pub fn filled_in(&self, params: &IndexMap<String, Scalar>) -> Output {
         let mut output = self.clone();
-        output.path = expand(&self.path, params);
+        output.path = with_slashes(&expand(&self.path, params));
         for path in [&mut output.template, &mut output.rejects].into_iter().flatten() {
-            *path = expand(path, params);
+            *path = with_slashes(&expand(path, params));
         }
         for text in output.properties.texts() {
             *text = expand(text, params).replace(|c: char| c.is_control() && c != '\n', " ");

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::keys::{Key, key};
+use super::paths::with_slashes;
 use super::{ColumnPick, Document, Job, secret};
 use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::text::{did_you_mean, quoted};
@@ -129,7 +130,7 @@ impl Job {
         let meant = self.expand(typed);
         let fixed = meant == "-" || meant.contains("://") || Path::new(&meant).is_absolute();
         match std::env::current_dir() {
-            Ok(here) if !fixed => way(self.folder(), &here).join(typed).display().to_string(),
+            Ok(here) if !fixed => with_slashes(&way(self.folder(), &here).join(typed).to_string_lossy()),
             _ => typed.to_owned(),
         }
     }

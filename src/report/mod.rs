@@ -25,6 +25,11 @@ use crate::text::printable;
 
 /// Whether standard error takes colour.
 pub fn has_colour() -> bool {
+    // A console shows escape codes as text until it is told not to.
+    #[cfg(windows)]
+    if !crossterm::ansi_support::supports_ansi() {
+        return false;
+    }
     std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 

@@ -1,11 +1,12 @@
 //! The store of this machine's own files.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use super::backend::{Lock, NOTES, Sort, Stat, Store, Target, Upload, Written};
 use super::{crash, found, system};
+use crate::job::in_stored_case;
 use crate::parallel::Cancel;
 
 /// Local files. Relative paths start at `base`.
@@ -15,7 +16,7 @@ pub struct Local {
 
 impl Local {
     fn at(&self, path: &str) -> PathBuf {
-        self.base.join(if path.is_empty() { "." } else { path })
+        self.base.join(system::spelling(if path.is_empty() { "." } else { path }))
     }
 
     /// The path of something that is about to change.
@@ -50,7 +51,7 @@ impl Store for Local {
                 plain.push(part);
             }
         }
-        plain.to_string_lossy().into_owned()
+        in_stored_case(plain).to_string_lossy().into_owned()
     }
 
     fn stat(&self, path: &str) -> io::Result<Option<Stat>> {
@@ -89,7 +90,9 @@ impl Store for Local {
 
     fn release(&self, staged: &str, target: &str, replace: bool) -> io::Result<()> {
         let (staged, target) = (self.changing(staged)?, self.at(target));
-        if replace { fs::rename(staged, target) } else { system::rename_to_new(&staged, &target) }
+        system::patiently(|| {
+            if replace { fs::rename(&staged, &target) } else { system::rename_to_new(&staged, &target) }
+        })
     }
 
     fn put(&self, path: &str, content: &[u8]) -> io::Result<()> {
@@ -101,11 +104,12 @@ impl Store for Local {
     fn keep(&self, path: &str, backup: &str) -> io::Result<()> {
         let (path, backup) = (self.changing(path)?, self.at(backup));
         // A second name leaves the file in place for readers; not every file system has them.
-        fs::hard_link(&path, &backup).or_else(|_| fs::rename(&path, &backup))
+        fs::hard_link(&path, &backup).or_else(|_| system::patiently(|| fs::rename(&path, &backup)))
     }
 
     fn remove(&self, path: &str) -> io::Result<()> {
-        found(fs::remove_file(self.changing(path)?)).map(drop)
+        let path = self.changing(path)?;
+        found(system::patiently(|| fs::remove_file(&path))).map(drop)
     }
 
     fn clear(&self, folder: &str) -> io::Result<()> {
@@ -120,7 +124,7 @@ impl Store for Local {
                 }
             });
         }
-        found(fs::remove_dir_all(folder)).map(drop)
+        found(system::patiently(|| fs::remove_dir_all(&folder))).map(drop)
     }
 
     fn is_held_open(&self, path: &str) -> bool {
@@ -145,16 +149,7 @@ impl Store for Local {
 
     fn lock(&self, path: &str, _: &Cancel) -> io::Result<Option<Box<dyn Lock>>> {
         let path = self.changing(path)?;
-        let file = OpenOptions::new().write(true).create(true).truncate(false).open(&path)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            Err(TryLockError::Error(error)) if error.kind() != ErrorKind::Unsupported => return Err(error),
-            _ => {}
-        }
-        // The last holder removes the file as it leaves, perhaps after it was opened here.
-        let held = system::identity(&path, &file.metadata()?);
-        let is_current = stat(&path)?.is_some_and(|stat| stat.identity == held);
-        Ok(is_current.then(|| Box::new(Held { path, _file: file }) as Box<dyn Lock>))
+        Ok(system::lock(&path)?.map(|file| Box::new(Held { path, _file: file }) as Box<dyn Lock>))
     }
 
     fn notes(&self, folder: &str) -> io::Result<Vec<u8>> {

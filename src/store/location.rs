@@ -65,7 +65,10 @@ impl Location {
         let (store, path) = match split_scheme(spelled) {
             Some((scheme, rest)) if scheme == "file" => (local(), file_path(rest)?),
             Some((scheme, rest)) => super::remote::open(&scheme, rest, security)?,
-            None => match spelled.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            None => match spelled
+                .strip_prefix('~')
+                .filter(|rest| rest.is_empty() || rest.starts_with(is_separator))
+            {
                 Some(rest) if let Some(home) = dirs::home_dir() => {
                     (local(), format!("{}{rest}", home.display()))
                 }

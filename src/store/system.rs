@@ -12,11 +12,16 @@ fn rename_unless_taken(from: &Path, to: &Path) -> io::Result<()> {
 
 #[cfg(unix)]
 mod native {
+    use std::fs::TryLockError;
     use std::os::unix::fs::{MetadataExt, fchown};
 
     use rustix::io::Errno;
 
     use super::*;
+
+    pub fn spelling(path: &str) -> String {
+        path.to_owned()
+    }
 
     pub fn identity(_: &Path, metadata: &Metadata) -> String {
         format!("{}:{}", metadata.dev(), metadata.ino())
@@ -47,6 +52,25 @@ mod native {
     /// No program can keep a file from being replaced.
     pub fn is_held_open(_: &Path) -> bool {
         false
+    }
+
+    /// Makes a change that no other program can hold up.
+    pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        change()
+    }
+
+    /// The lock file at `path`, unless another process has it.
+    pub fn lock(path: &Path) -> io::Result<Option<File>> {
+        let file = File::options().write(true).create(true).truncate(false).open(path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(error)) if error.kind() != ErrorKind::Unsupported => return Err(error),
+            _ => {}
+        }
+        // The last holder removes the file as it leaves, perhaps after it was opened here.
+        let held = identity(path, &file.metadata()?);
+        let now = crate::store::found(fs::metadata(path))?;
+        Ok(now.is_some_and(|now| identity(path, &now) == held).then_some(file))
     }
 
     /// Owner and group follow as far as this user may set them; FAT and some shares have no modes.
@@ -96,9 +120,21 @@ mod native {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod native {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::time::{Duration, Instant};
+
     use super::*;
+
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+
+    /// After `\\?\` only backslashes separate names, and `C:` alone would mean that drive's current folder.
+    pub fn spelling(path: &str) -> String {
+        let top = if path.ends_with(':') { "\\" } else { "" };
+        path.replace('/', "\\") + top
+    }
 
     pub fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
         rename_unless_taken(from, to)
@@ -112,24 +148,49 @@ mod native {
         None
     }
 
-    const SHARING_VIOLATION: i32 = 32;
-
     /// Says whether a file is open for writing: then it cannot be opened on the terms that nobody writes to it.
     pub fn writers() -> impl Fn(&Path) -> bool {
         const FILE_SHARE_READ: u32 = 1;
         |path: &Path| {
-            let mut options = File::options();
-            std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, FILE_SHARE_READ);
-            options.read(true).open(path).is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
+            let opened = File::options().read(true).share_mode(FILE_SHARE_READ).open(path);
+            opened.is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
         }
     }
 
-    /// Whether a program has it open, and lets no other write to it.
+    /// Whether a program keeps it open, and lets no other replace or remove it.
     pub fn is_held_open(path: &Path) -> bool {
-        File::options()
-            .write(true)
-            .open(path)
-            .is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
+        const DELETE: u32 = 0x1_0000;
+        let opened = retry_for(Duration::from_millis(200), || File::options().access_mode(DELETE).open(path));
+        opened.is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
+    }
+
+    /// Tries a change again for a while: virus scanners, indexers and sync clients open each new file for a moment.
+    pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        retry_for(Duration::from_secs(2), change)
+    }
+
+    fn retry_for<T>(patience: Duration, attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        let start = Instant::now();
+        loop {
+            let result = attempt();
+            let code = result.as_ref().err().and_then(io::Error::raw_os_error);
+            let is_in_use = matches!(code, Some(ACCESS_DENIED | SHARING_VIOLATION));
+            if !is_in_use || start.elapsed() > patience {
+                return result;
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    /// The lock file at `path`, unless another process has it. It is shared with nobody, and goes when it is closed.
+    pub fn lock(path: &Path) -> io::Result<Option<File>> {
+        const DELETE_ON_CLOSE: u32 = 0x400_0000;
+        let mut options = File::options();
+        options.write(true).create(true).truncate(false).share_mode(0).custom_flags(DELETE_ON_CLOSE);
+        match options.open(path) {
+            Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => Ok(None),
+            other => other.map(Some),
+        }
     }
 
     /// Access lists come from the folder.
@@ -139,6 +200,6 @@ mod native {
 
     pub fn sync(paths: &[PathBuf]) -> io::Result<()> {
         let mut files = paths.iter().filter(|path| path.is_file());
-        files.try_for_each(|path| File::options().write(true).open(path)?.sync_all())
+        files.try_for_each(|path| patiently(|| File::options().write(true).open(path))?.sync_all())
     }
 }

@@ -49,7 +49,7 @@ pub fn from_data(folder: &Path, paths: &[PathBuf]) -> Result<Draft> {
 /// plain as `in`, so the job's folder goes first.
 fn job_name(job: &Job, folder: &Path) -> String {
     let source = job.links[0].source.first().map_or("", String::as_str);
-    let (parent, file) = source.rsplit_once('/').unwrap_or(("", source));
+    let (parent, file) = source.rsplit_once(std::path::is_separator).unwrap_or(("", source));
     let home = folder.file_name().unwrap_or_default().to_string_lossy();
     if !file.starts_with(['*', '?', '[', '{']) || home.is_empty() {
         job.link_name(0)

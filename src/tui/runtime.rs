@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded, select, unbounded};
-use crossterm::event::{self, Event, KeyEventKind, MouseButton, MouseEventKind};
+use crossterm::event::{self, Event, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 
@@ -170,11 +170,23 @@ fn signals() -> io::Result<Receiver<()>> {
     Ok(crossbeam_channel::never())
 }
 
+/// Windows reports AltGr, with which many keyboards type `[` and `]`, as Ctrl and Alt.
+fn without_alt_gr(mut key: KeyEvent) -> KeyEvent {
+    let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;
+    let is_symbol = key.code.as_char().is_some_and(|typed| typed.is_ascii_punctuation());
+    if is_symbol && key.modifiers.contains(alt_gr) {
+        key.modifiers -= alt_gr;
+    }
+    key
+}
+
 /// The messages that a terminal event stands for, given the frame that was on show.
 pub fn translate(event: Event, drawn: &Drawn) -> Vec<Message> {
     let wheel = |action, turns| (0..turns).map(|_| Message::Input(Input::Action(action))).collect();
     let input = match event {
-        Event::Key(key) if key.kind != KeyEventKind::Release => return vec![Message::Key(key)],
+        Event::Key(key) if key.kind != KeyEventKind::Release => {
+            return vec![Message::Key(without_alt_gr(key))];
+        }
         Event::Paste(text) => Input::Paste(text),
         Event::Mouse(mouse) => match (mouse.kind, drawn.spot(mouse.column, mouse.row)) {
             (MouseEventKind::ScrollUp, Some(Spot::Cell("grid", ..))) => return wheel(Action::Up, 3),

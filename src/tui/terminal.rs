@@ -86,7 +86,9 @@ pub fn edit(file: Option<&Path>, text: &str) -> Result<String> {
     let scratch = |error| Error::io("write", "a copy of the job for the editor", &error);
     let mut copy = tempfile::Builder::new().suffix(".toml").tempfile().map_err(scratch)?;
     copy.write_all(text.as_bytes()).map_err(scratch)?;
-    let path = file.unwrap_or(copy.path());
+    // On Windows, some editors cannot save a file that is open here.
+    let copy = copy.into_temp_path();
+    let path = file.unwrap_or(&copy);
     let named =
         ["VISUAL", "EDITOR"].iter().filter_map(|name| std::env::var(name).ok()).find(|name| !name.is_empty());
     let editor = named.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());

@@ -61,6 +61,15 @@ proptest! {
 }
 
 #[test]
+fn a_symbol_that_is_typed_with_alt_gr_is_that_symbol() {
+    let sandbox = month_end();
+    let (mut plain, mut alt_gr) = (open(&sandbox, &["job.toml"]), open(&sandbox, &["job.toml"]));
+    let before = plain.screen();
+    assert_ne!(plain.press("?").screen(), before);
+    assert_eq!(alt_gr.press("ctrl-alt-?").screen(), plain.screen());
+}
+
+#[test]
 fn a_paste_that_arrives_as_keys_is_text() {
     let sandbox = month_end();
     let mut designer = open(&sandbox, &["job.toml"]);

@@ -83,6 +83,19 @@ fn a_resumed_or_sharded_run_has_one_password() {
     run("second", u32::MAX, &["--shard=1/2", "--run-id=a"]).exits(1, &["password"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_replaced_under_another_spelling_is_no_leftover() {
+    let sandbox =
+        sandbox("path = 'out/a.csv'\nif_exists = 'replace'", "source = 'in.csv'\non_error = 'reject'");
+    sandbox.write("in.csv", "id,name\n1,a\n2,b\n3,c,too many\n");
+    std::os::unix::fs::symlink("out", sandbox.path("link")).unwrap();
+    for rejects in ["out/bad.csv", "link/bad.csv"] {
+        sandbox.run(&["run", "job.toml", "--set", &format!("output.rejects={rejects}")]).exits(3, &[]);
+        assert!(sandbox.read("out/bad.csv").contains("too many"));
+    }
+}
+
 #[test]
 fn the_plan_says_that_an_output_is_open() {
     for owner_file in ["~$report.xlsx", ".~lock.report.xlsx#"] {

@@ -113,6 +113,9 @@ impl Destination {
                 None => {}
             }
         }
+        for path in &impact.removed {
+            impact.obstacle = impact.obstacle.or_else(|| self.held_open(path));
+        }
         for path in impact.replaced.iter().chain(&impact.removed) {
             if self.seems_open(path)? {
                 impact.open.push(path.clone());
@@ -153,12 +156,16 @@ impl Destination {
                  --set output.if_exists=replace",
                 "output.if_exists",
             ),
-            Sort::File if self.locate(path).is_ok_and(|file| file.store.is_held_open(&file.path)) => {
-                ("is open in another program, such as Excel", "close it there, then run again", "output.path")
-            }
-            Sort::File => return None,
+            Sort::File => return self.held_open(path),
         };
         Some(Error::failed(format!("{path} {message}")).hint(hint).key(key))
+    }
+
+    /// The refusal to replace or remove the file at `path`, if another program keeps it from that.
+    fn held_open(&self, path: &str) -> Option<Error> {
+        let is_held = self.locate(path).is_ok_and(|file| file.store.is_held_open(&file.path));
+        let error = Error::failed(format!("{path} is open in another program, such as Excel"));
+        is_held.then(|| error.hint("close it there, then run again").key("output.path"))
     }
 
     /// Why the output folder cannot be made, if a file has its name or that of a folder above it.

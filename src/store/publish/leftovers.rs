@@ -48,8 +48,15 @@ impl Destination {
                 candidates.remove(&self.locate(path)?.address());
             }
         }
+        // A file that is about to be replaced may have had another spelling, through a link or in another case.
+        let mut needed = self.sources.clone();
+        if !candidates.is_empty() {
+            let replaced =
+                self.root.each(&outputs.all().collect::<Vec<_>>(), |path| self.locate(path)?.stat())?;
+            needed.extend(replaced.into_iter().flatten().map(|stat| stat.identity));
+        }
         let checked = self.root.each(&candidates.into_iter().collect::<Vec<_>>(), |(address, file)| {
-            let Some(stat) = file.stat()?.filter(|stat| !self.sources.contains(&stat.identity)) else {
+            let Some(stat) = file.stat()?.filter(|stat| !needed.contains(&stat.identity)) else {
                 return Ok(None);
             };
             let is_own = stat.author == Some(self.author(file))

@@ -43,7 +43,11 @@ fn lanes(app: &App) -> Vec<Lane> {
         );
         let totals = app.preview.outline.as_ref().and_then(|outline| outline.plan.links.get(index));
         let rows = totals.map_or("…".into(), |totals| grouped(totals.read));
-        Some([source.rsplit('/').next().unwrap_or_default().to_owned(), rows, target(job, index)])
+        Some([
+            source.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned(),
+            rows,
+            target(job, index),
+        ])
     };
     match job.links.len() {
         1 => vec![lane(0)],

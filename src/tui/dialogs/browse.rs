@@ -196,16 +196,20 @@ impl Dialog for Browse {
 }
 
 fn parent(folder: &str) -> String {
+    let folder = folder.replace(std::path::MAIN_SEPARATOR, "/");
     match folder.trim_end_matches('/').rsplit_once('/') {
         _ if folder.is_empty() || folder.ends_with("../") || folder == "~/" => format!("{folder}../"),
         Some((above, _)) => format!("{above}/"),
-        None if folder == "/" => folder.to_owned(),
+        None if Path::new(&folder).has_root() => folder,
         None => String::new(),
     }
 }
 
 fn at_home(path: &str) -> String {
-    let home = path.strip_prefix("~/").zip(dirs::home_dir());
+    let home = path
+        .strip_prefix('~')
+        .and_then(|rest| rest.strip_prefix(std::path::is_separator))
+        .zip(dirs::home_dir());
     home.map_or_else(|| path.to_owned(), |(rest, home)| format!("{}/{rest}", home.display()))
 }
 

@@ -76,6 +76,11 @@ fn launch(id: i64) -> Result<()> {
         command.args(["monitor", "--resume", &id.to_string()]);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        {
+            const DETACHED_PROCESS: u32 = 8;
+            std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_PROCESS);
+        }
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
     };
     let mut child = start().map_err(|error| Error::io("start", "another sheetwave", &error))?;

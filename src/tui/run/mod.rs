@@ -206,5 +206,9 @@ fn whereabouts(app: &App, plan: &Plan) -> String {
     let shared = view::shared_folder(plan.files.iter().map(|file| file.path.as_str()));
     let folder = if shared.contains("://") { shared.into() } else { app.job().folder().join(shared) };
     let folder = folder.strip_prefix(&app.folder).unwrap_or(&folder).to_string_lossy();
-    if folder.is_empty() { String::new() } else { format!(" · see {}", folder.trim_end_matches('/')) }
+    if folder.is_empty() {
+        String::new()
+    } else {
+        format!(" · see {}", folder.trim_end_matches(std::path::is_separator))
+    }
 }
