@@ -15,6 +15,16 @@ from xlrd.compdoc import CompDoc
 from xlsb_starter import xlsb_parts
 
 HERE = Path(__file__).resolve().parent
+REPORT = """Stock report      Page 1
+
+Code Site    Amount  Day
+---- ------ -------  ----------
+0012 Köln   1,200.50 2024-01-31
+0013 東京      -3.00 2024-02-01
+\fCode Site    Amount  Day
+0014 Oslo       4.00 2024-02-02
+Total       1,201.50
+"""
 TEXTS = {
     "range": ["Pay!A1:G8", "'Q1 ''24'!$A$1:$G$8,B3", "Sales*!A:G", "Pay!2:8", "A5:G"],
     "values": ["01.234,50", "4(1,000.5)%", "1-12e3", "531/01/24 8:30 PM", "02024-01-31T08:30:00.5+02:00", "0PT36H1.5S"],
@@ -28,6 +38,7 @@ TEXTS = {
         '1[{"a": 1.50, "b": {"c": [null, true]}}, {"d": "2024-01-31"}]',
         '2{"a": 1e3}\n{"a": "\\u00e9"}\n',
     ],
+    "fixed": [keys + REPORT for keys in "012345"],
     "markup": [
         '1<meta charset="latin1"><table><tr><th colspan=2>a<th>b<tr><td rowspan=2>1&nbsp;<td>x<br>y<td><table></table>',
         (

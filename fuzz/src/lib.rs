@@ -1,10 +1,11 @@
 //! What the targets that read a whole source share.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex};
 
-use sheetwave::job;
+use sheetwave::job::{self, Resolved};
 use sheetwave::source::{self, Request, Source};
 
 /// Links that between them ask a workbook for everything that it can give.
@@ -25,8 +26,11 @@ pub fn scratch(name: &str) -> PathBuf {
 /// A request to read `file` by a link that has these further keys.
 pub fn request(file: &Path, keys: &str) -> Request {
     let text = format!("output.path = 'out.csv'\n[[link]]\nsource = '{}'\n{keys}", file.display());
-    let job = job::parse(&text, &scratch("job.toml"), &[]).unwrap();
-    Request::new(job.resolve(), 0, &Default::default())
+    // Parsing the job would take longer than reading most inputs.
+    static JOBS: Mutex<BTreeMap<String, Arc<Resolved>>> = Mutex::new(BTreeMap::new());
+    let parse = |text: &String| Arc::new(job::parse(text, &scratch("job.toml"), &[]).unwrap().resolve());
+    let job = JOBS.lock().unwrap().entry(text).or_insert_with_key(parse).clone();
+    Request::new(job, 0, &Default::default())
 }
 
 /// Reads a source's first batches, and checks what every source promises of them.
