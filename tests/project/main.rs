@@ -1,7 +1,15 @@
 //! The project keeps to what its docs say.
 
+#[path = "../common/mod.rs"]
+mod common;
+
+// Its commands are for a Unix shell.
+#[cfg(unix)]
+mod examples;
 mod layers;
 mod links;
+#[cfg(unix)]
+mod markdown;
 
 use std::path::{Path, PathBuf};
 
