@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let columns = ROW.map(|(name, kind, _)| Column::new(name, kind));
     let cells = ROW.map(|(_, kind, text)| Cell::new(kind, text));
-    let scope = Scope { columns: &columns, params: &Default::default(), now: Default::default() };
+    let scope = Scope { columns: &columns, params: Default::default(), now: Default::default() };
     let scratch = &mut Scratch::default();
     if let Ok(bound) = formula.bind(&scope) {
         let _ = bound.for_excel(&columns);

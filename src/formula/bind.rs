@@ -23,12 +23,11 @@ const FORMULA_SPELLING: Spelling = Spelling { decimal: Some(DecimalMark::Point),
 const MOST_DEPTH: usize = 200;
 
 /// What a formula's names can mean.
-#[derive(Clone, Copy)]
 pub struct Scope<'a> {
     /// The columns of the rows that it is calculated for.
     pub columns: &'a [Column],
     /// The job's params.
-    pub params: &'a IndexMap<String, String>,
+    pub params: IndexMap<String, String>,
     /// What `NOW()` and `TODAY()` give.
     pub now: jiff::civil::DateTime,
 }
@@ -120,7 +119,7 @@ pub(super) enum Reach<'a> {
 
 /// Binds formulas that share their totals.
 pub(super) struct Binder<'a> {
-    scope: Scope<'a>,
+    scope: &'a Scope<'a>,
     reach: Reach<'a>,
     text: &'a str,
     is_guarded: bool,
@@ -134,9 +133,9 @@ pub(super) struct Binder<'a> {
 type Bound<T = Node> = Result<T, Mistake>;
 
 impl<'a> Binder<'a> {
-    pub fn new(scope: &Scope<'a>, reach: Reach<'a>) -> Self {
+    pub fn new(scope: &'a Scope<'a>, reach: Reach<'a>) -> Self {
         Binder {
-            scope: *scope,
+            scope,
             reach,
             text: "",
             is_guarded: false,
@@ -222,7 +221,7 @@ impl<'a> Binder<'a> {
     }
 
     fn param(&self, name: &str, span: &Range<usize>) -> Bound {
-        let params = self.scope.params;
+        let params = &self.scope.params;
         let in_any_case =
             || params.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, text)| text);
         let Some(text) = params.get(name).or_else(in_any_case) else {

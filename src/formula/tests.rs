@@ -35,7 +35,7 @@ fn with_scope<T>(work: impl FnOnce(&Scope) -> T) -> T {
     let params = [("rate", "0.2"), ("code", "007"), ("since", "2024-01-01")];
     let params: IndexMap<_, _> =
         params.into_iter().map(|(name, text)| (name.to_owned(), text.to_owned())).collect();
-    work(&Scope { columns: &columns(), params: &params, now: jiff::civil::datetime(2027, 1, 31, 9, 5, 0, 0) })
+    work(&Scope { columns: &columns(), params, now: jiff::civil::datetime(2027, 1, 31, 9, 5, 0, 0) })
 }
 
 fn bound(text: &str) -> Result<RowFormula, Mistake> {
@@ -251,7 +251,7 @@ fn results_have_a_type_and_keep_a_currency() {
 /// A formula's result for one group, whose rows have these values in their first column.
 fn summarised(text: &str, kind: Kind, values: &[Cell]) -> String {
     let scope =
-        Scope { columns: &[Column::new("x", kind)], params: &IndexMap::new(), now: Default::default() };
+        Scope { columns: &[Column::new("x", kind)], params: IndexMap::new(), now: Default::default() };
     let summary = Summary::bind(&[Formula::parse(text).unwrap()], &scope, &[]).unwrap();
     let (mut scratch, mut inputs) = (Scratch::default(), Rows::default());
     for value in values {

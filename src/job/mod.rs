@@ -14,6 +14,7 @@ mod params;
 mod paths;
 mod read;
 mod report;
+mod resolve;
 mod resolved;
 mod secret;
 mod set;

@@ -52,7 +52,7 @@ pub struct Output {
     /// Whether each sheet starts with the column names.
     #[schemars(extend("default" = true))]
     pub header: Option<bool>,
-    /// When a new workbook starts.
+    /// When a new workbook starts. If a link has `key-change` waves, the default is `between-waves`.
     pub split: Split,
     /// Where rows go when their sheet is full.
     pub overflow: Overflow,

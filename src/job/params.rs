@@ -99,7 +99,7 @@ impl Job {
                 break;
             };
             let (name, formula) = waiting.remove(ready);
-            match calculate(&formula, &Scope { columns: &[], params: &texts(&values), now }) {
+            match calculate(&formula, &Scope { columns: &[], params: texts(&values), now }) {
                 Ok(value) => values[name] = value,
                 Err(error) => problems.push((key_of(name), error)),
             }
@@ -108,7 +108,7 @@ impl Job {
     }
 }
 
-pub(super) fn texts(params: &IndexMap<String, Scalar>) -> IndexMap<String, String> {
+fn texts(params: &IndexMap<String, Scalar>) -> IndexMap<String, String> {
     params.iter().map(|(name, value)| (name.clone(), value.to_string())).collect()
 }
 
@@ -127,7 +127,7 @@ fn calculate(formula: &Formula, scope: &Scope) -> Result<Scalar> {
 
 impl Resolved {
     /// What the names in a formula mean, for rows with these columns.
-    pub fn scope<'a>(&'a self, columns: &'a [Column]) -> Scope<'a> {
-        Scope { columns, params: &self.param_texts, now: self.now.unwrap_or_else(clock) }
+    pub fn scope<'a>(&self, columns: &'a [Column]) -> Scope<'a> {
+        Scope { columns, params: texts(&self.params), now: self.now.unwrap_or_else(clock) }
     }
 }

@@ -142,6 +142,7 @@ pub(super) fn text_format(start: &[u8]) -> Option<SourceFormat> {
 pub(super) fn file_format(entry: &Entry, request: &Request) -> SourceFormat {
     let named = match request.link().format.unwrap_or_else(|| format_of(&entry.name)) {
         SourceFormat::Html => return SourceFormat::Tsv,
+        SourceFormat::Fixed => return SourceFormat::Csv,
         SourceFormat::Xml => return SourceFormat::Xls,
         named => named,
     };
@@ -170,7 +171,7 @@ fn open_input(input: Input, format: SourceFormat, request: &Request) -> Result<B
     use SourceFormat::*;
     match (format, input) {
         (Html, page) => open_input(Input::Html(Box::new(page)), Tsv, request),
-        (Csv | Tsv, input) => Ok(Box::new(Delimited::open(input, format, request)?)),
+        (Csv | Tsv | Fixed, input) => Ok(Box::new(Delimited::open(input, format, request)?)),
         (SourceFormat::Json | Jsonl, input) => Ok(Box::new(super::json::Json::open(input, format, request)?)),
         (SourceFormat::Parquet, Input::File(entry)) => {
             Ok(Box::new(super::parquet::Parquet::open(&entry, request)?))

@@ -50,7 +50,7 @@ impl Context {
             origins: origins.clone(),
             tables: HashMap::new(),
             memory: job.workspace.step_bytes().unwrap_or(STEP_MEMORY),
-            params: params.clone(),
+            params,
             now,
             cancel: cancel.clone(),
         }
@@ -90,7 +90,7 @@ impl Pipeline {
 
     /// What a formula can name.
     pub fn scope(&self) -> Scope<'_> {
-        Scope { columns: &self.columns, params: &self.context.params, now: self.context.now }
+        Scope { columns: &self.columns, params: self.context.params.clone(), now: self.context.now }
     }
 
     /// The key that some of its columns make.

@@ -288,7 +288,7 @@ mod tests {
     /// The totals of 3,000 rows, from a step with so much memory.
     fn totals(text: &str, memory: usize) -> Vec<Vec<String>> {
         let columns = vec![Column::new("group", Kind::Integer), Column::new("x", Kind::Integer)];
-        let scope = Scope { columns: &columns, params: &Default::default(), now: Default::default() };
+        let scope = Scope { columns: &columns, params: Default::default(), now: Default::default() };
         let formula = Arc::new(Formula::parse(text).unwrap().bind_in_table(&scope).unwrap());
         let mut step: Box<dyn Step> = match formula.needs_all_rows() {
             true => Box::new(Held::new(&formula, memory, Cancel::default())),

@@ -113,7 +113,7 @@ impl Stream {
             batches: Some(batches),
             keeps_rows: needs.rows || has_cells,
             counter: link.wave_size.filter(|_| !as_it_is).map(Counter::new),
-            tally: (job.split == Split::BetweenWaves).then(WaveTally::default),
+            tally: (job.output.split == Split::BetweenWaves).then(WaveTally::default),
             queue: Queue::new(needs.spool.clone()),
             routed: RoutedBatch::default(),
             mark: 0,

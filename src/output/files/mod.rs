@@ -310,7 +310,7 @@ impl<S: Sink> Output for FileOutput<S> {
                 counts.push((self.lane(wave.link, wave.routes, route as usize)?, records));
             }
         }
-        if self.placement.job.split == Split::BetweenWaves {
+        if self.placement.job.output.split == Split::BetweenWaves {
             self.placement.placer.keep_whole(&counts, &mut self.placement.shells)?;
         }
         Ok(())

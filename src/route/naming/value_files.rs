@@ -57,7 +57,7 @@ impl Claim {
 impl ValueFiles {
     /// `None` if no value goes into the job's `series`.
     pub fn new(job: &Resolved, series: &Series) -> Option<ValueFiles> {
-        let is_sized = job.output.max_records.is_some() || job.split == Split::EveryWave;
+        let is_sized = job.output.max_records.is_some() || job.output.split == Split::EveryWave;
         (!series.named().is_empty()).then(|| ValueFiles {
             series: series.clone(),
             has_records: job.format == OutputFormat::Xlsx,

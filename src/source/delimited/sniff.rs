@@ -39,7 +39,8 @@ impl Given {
         // A quote that escapes itself is what every dialect has.
         let escape = mark("escape", &link.escape)?
             .map(|escape| escape.filter(|&escape| Some(escape) != quote.unwrap_or(Some(b'"'))));
-        Ok(Given { split, quote, escape, is_fixed: link.is_fixed, seeks_header: link.header_has.is_some() })
+        let is_fixed = link.format == Some(SourceFormat::Fixed);
+        Ok(Given { split, quote, escape, is_fixed, seeks_header: link.header_has.is_some() })
     }
 }
 

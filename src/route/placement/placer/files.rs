@@ -77,7 +77,7 @@ impl Placer {
             last += 1;
         }
         // A wave that must have a file to itself cannot share the last one with earlier runs.
-        Ok(last + u64::from(self.job.split == Split::EveryWave))
+        Ok(last + u64::from(self.job.output.split == Split::EveryWave))
     }
 
     pub(super) fn add_partition(&mut self, values: &[String], sites: &mut dyn Sites) -> Result<usize> {

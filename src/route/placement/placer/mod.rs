@@ -265,7 +265,7 @@ impl Placer {
         while let Some(index) = self.touched.pop() {
             let partition = &mut self.partitions[index];
             partition.current = partition.books.len() - 1;
-            match self.job.split {
+            match self.job.output.split {
                 Split::EveryWave => self.leave_current(index, Reason::EveryWave, sites)?,
                 _ => self.close_before(index, self.partitions[index].current, sites)?,
             }
