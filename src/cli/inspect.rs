@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Outcome;
 use super::session::{Exit, Sets, cancel_on_signals, print};
-use crate::job::{self, Document, Job, Link, Many};
+use crate::job::{self, Document, Job, Link, Many, ReadOptions};
 use crate::report;
 use crate::source::{self, Request};
 
@@ -30,8 +30,9 @@ pub fn run(args: Args) -> Outcome {
     // Nothing is written, but a job is not valid without an output.
     job.output.path = "-".to_owned();
     job.output.format = Some(job::OutputFormat::Jsonl);
-    let (source, range) = (Many::One(job.respell(&args.file)), Many::List(args.range.into_iter().collect()));
-    job.links = vec![Link { source, range, query: args.query, ..Link::default() }];
+    let range = Many::List(args.range.into_iter().collect());
+    let read = ReadOptions { range, query: args.query, ..ReadOptions::default() };
+    job.links = vec![Link { source: Many::One(job.respell(&args.file)), read, ..Link::default() }];
     let mut document = Document::from_job(&job);
     document.apply(&args.sets.sets, &job.file)?;
     let (job, problems) = document.job(&job.file);

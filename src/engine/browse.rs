@@ -103,7 +103,7 @@ fn without_columns(job: &Job, link: usize) -> Resolved {
     let mut job = job.resolve().up_to_step(link, 0);
     let link = &mut job.links[link];
     link.reading.columns.clear();
-    link.reading.propagate = false;
+    link.reading.read.propagate = false;
     link.shaping.lookups.clear();
     job
 }

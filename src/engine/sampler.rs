@@ -41,7 +41,7 @@ impl Sampler {
     pub fn sample(&mut self, job: &Job, link: usize, steps: usize, cancel: &Cancel) -> Result<Sample> {
         let job = job.resolve().up_to_step(link, steps);
         let mut first_rows = job.clone().up_to_step(link, 0);
-        let limit = &mut first_rows.links[link].reading.limit;
+        let limit = &mut first_rows.links[link].reading.read.limit;
         *limit = Some(limit.unwrap_or(u64::MAX).min(SAMPLE_ROWS));
         let table = self.table(first_rows, link, cancel)?;
         let is_whole = table.read < SAMPLE_ROWS;

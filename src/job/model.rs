@@ -168,6 +168,50 @@ pub struct Link {
     pub waves: Option<Waves>,
     /// What makes its sheets a finished report.
     pub report: Option<Report>,
+    /// How its source is read. In a job file these keys stand among the others.
+    #[serde(flatten)]
+    pub read: ReadOptions,
+
+    /// A column whose values become sheets.
+    pub sheet_field: Option<String>,
+    /// A column of objects with `fieldNames` and `fieldValues`, each of which becomes a row.
+    pub array_field: Option<String>,
+    /// The cell where the table starts in a template or a workbook to append to, such as `B5`.
+    pub start: Option<String>,
+    /// The database's table to load, by default the link's name; or the Excel table to fill, in a template
+    /// or a workbook to append to.
+    pub table: Option<String>,
+    /// The columns by which a merge finds a record's row in the table.
+    pub merge_on: Many<String>,
+    /// Single cells of the template, by address or defined name, each with a formula over its sheet's rows.
+    pub cells: IndexMap<String, Scalar>,
+
+    /// What to do with a row that cannot be written as it is.
+    pub on_error: OnError,
+    /// Fail when more rows than this are rejected. By default there is no limit.
+    pub max_rejects: Option<u64>,
+    /// Whether to read the source at once or in bursts.
+    pub fetch: Fetch,
+    /// Makes this link a lookup table: the column that other links find its rows by.
+    pub key: Option<String>,
+    /// Write all of this link's rows into every workbook, as a reference sheet.
+    pub repeat: bool,
+    /// Leave out files whose content this job has already loaded, under any name.
+    pub once: bool,
+    /// The folder that each file is moved to once its rows are published.
+    pub archive: Option<String>,
+    /// Whether to save the parsed rows for later plans and runs.
+    pub work_area: WorkArea,
+    /// How long a saved work area may be used, such as `12h`. A query needs it.
+    pub max_age: Option<String>,
+    /// How to sign in to the source's store.
+    pub security: Security,
+}
+
+/// The keys of a [`Link`] that say how its source is read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ReadOptions {
     /// Take only the first records.
     pub limit: Option<u64>,
 
@@ -220,41 +264,20 @@ pub struct Link {
     pub empty_rows: EmptyRows,
     /// After the listed columns, add all others as text, named Column_A, Column_B and so on.
     pub propagate: bool,
+}
 
-    /// A column whose values become sheets.
-    pub sheet_field: Option<String>,
-    /// A column of objects with `fieldNames` and `fieldValues`, each of which becomes a row.
-    pub array_field: Option<String>,
-    /// The cell where the table starts in a template or a workbook to append to, such as `B5`.
-    pub start: Option<String>,
-    /// The database's table to load, by default the link's name; or the Excel table to fill, in a template
-    /// or a workbook to append to.
-    pub table: Option<String>,
-    /// The columns by which a merge finds a record's row in the table.
-    pub merge_on: Many<String>,
-    /// Single cells of the template, by address or defined name, each with a formula over its sheet's rows.
-    pub cells: IndexMap<String, Scalar>,
+impl std::ops::Deref for Link {
+    type Target = ReadOptions;
 
-    /// What to do with a row that cannot be written as it is.
-    pub on_error: OnError,
-    /// Fail when more rows than this are rejected. By default there is no limit.
-    pub max_rejects: Option<u64>,
-    /// Whether to read the source at once or in bursts.
-    pub fetch: Fetch,
-    /// Makes this link a lookup table: the column that other links find its rows by.
-    pub key: Option<String>,
-    /// Write all of this link's rows into every workbook, as a reference sheet.
-    pub repeat: bool,
-    /// Leave out files whose content this job has already loaded, under any name.
-    pub once: bool,
-    /// The folder that each file is moved to once its rows are published.
-    pub archive: Option<String>,
-    /// Whether to save the parsed rows for later plans and runs.
-    pub work_area: WorkArea,
-    /// How long a saved work area may be used, such as `12h`. A query needs it.
-    pub max_age: Option<String>,
-    /// How to sign in to the source's store.
-    pub security: Security,
+    fn deref(&self) -> &ReadOptions {
+        &self.read
+    }
+}
+
+impl std::ops::DerefMut for Link {
+    fn deref_mut(&mut self) -> &mut ReadOptions {
+        &mut self.read
+    }
 }
 
 /// Where a link's waves end.

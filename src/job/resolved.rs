@@ -125,29 +125,7 @@ pub struct Reading {
     pub columns: Vec<ColumnPick>,
     /// Whether something besides `columns` may use any of the source's columns.
     pub needs_every_column: bool,
-    pub limit: Option<u64>,
-    pub format: Option<SourceFormat>,
-    pub header: Option<Header>,
-    pub delimiter: Option<String>,
-    pub quote: Option<String>,
-    pub escape: Option<String>,
-    pub widths: Vec<String>,
-    pub totals: Totals,
-    pub skip_rows: Option<u64>,
-    pub decimal: Option<DecimalMark>,
-    pub date_order: Option<DateOrder>,
-    pub encoding: Option<String>,
-    pub query: Option<String>,
-    pub password_env: Option<String>,
-    pub range: Vec<String>,
-    pub skip_sheets: Vec<String>,
-    pub header_has: Option<String>,
-    pub stop_at: Option<String>,
-    pub merged: Merged,
-    pub hidden_rows: Hidden,
-    pub hidden_columns: Hidden,
-    pub empty_rows: EmptyRows,
-    pub propagate: bool,
+    pub read: ReadOptions,
     pub on_error: OnError,
     pub fetch: Fetch,
     pub security: Security,
@@ -294,6 +272,14 @@ impl Shaping {
     pub fn marking_columns(&self) -> impl Iterator<Item = &str> {
         let watched = self.waves.iter().map(|(column, _)| column);
         watched.chain(&self.sheet_field).chain(&self.partition_by).map(String::as_str)
+    }
+}
+
+impl std::ops::Deref for Reading {
+    type Target = ReadOptions;
+
+    fn deref(&self) -> &ReadOptions {
+        &self.read
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::workbook::Workbook;
 use super::{Request, Source, open};
 use crate::diagnostic::{Cause, Result, Warning};
-use crate::job::{Resolved, SourceFormat};
+use crate::job::{Many, Resolved, SourceFormat};
 use crate::range::{Range, quote_sheet};
 use crate::table::{Kind, column_letters};
 
@@ -138,7 +138,7 @@ impl SheetFacts {
 
     fn look(&mut self, workbook: &Workbook, sheet: usize, request: &Request) -> Result<()> {
         let mut job = Resolved::clone(&request.job);
-        job.links[request.index].reading.range = vec![quote_sheet(&self.name).into_owned()];
+        job.links[request.index].reading.read.range = Many::One(quote_sheet(&self.name).into_owned());
         let table =
             TableFacts::read(workbook.read(&Request { job: Arc::new(job), ..request.clone() })?, true)?;
         let others = workbook.view(sheet, &request.cancel)?.suggestions()?.into_iter();

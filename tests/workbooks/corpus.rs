@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use calamine::{Data, Reader};
-use sheetwave::job::{ColumnEntry, ColumnRef, ColumnSpec, EmptyRows, Header, Job, Link, Many};
+use sheetwave::job::{ColumnEntry, ColumnRef, ColumnSpec, EmptyRows, Header, Job, Link, Many, ReadOptions};
 use sheetwave::range::quote_sheet;
 use sheetwave::source::{self, Request};
 use sheetwave::table::{Kind, temporal};
@@ -54,9 +54,12 @@ fn read(path: &std::path::Path, range: &str, width: usize) -> sheetwave::diagnos
     };
     let link = Link {
         source: Many::One(path.display().to_string()),
-        range: Many::One(range.to_owned()),
-        header: Some(Header::Present(false)),
-        empty_rows: if width > 0 { EmptyRows::Keep } else { EmptyRows::Skip },
+        read: ReadOptions {
+            range: Many::One(range.to_owned()),
+            header: Some(Header::Present(false)),
+            empty_rows: if width > 0 { EmptyRows::Keep } else { EmptyRows::Skip },
+            ..ReadOptions::default()
+        },
         columns: (1..=width)
             .flat_map(|column| TAKES.map(|take| ColumnEntry::Spec(Box::new(spec(column, take)))))
             .collect(),

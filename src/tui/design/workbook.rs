@@ -29,7 +29,8 @@ pub fn range(app: &mut App, field: &Field) {
     let Some(index) = workbook_link(app, field) else {
         return edit::type_over(app, field);
     };
-    let link = Link { range: Many::One(field.value(app)), ..app.job().links[index].clone() };
+    let mut link = app.job().links[index].clone();
+    link.range = Many::One(field.value(app));
     let (path, item) = (field.path.clone(), if let Role::Item(item) = field.role { item } else { 0 });
     RangePicker::open(app, Purpose::Range, link, move |app, picked| {
         let Some(picked) = picked else { return };
@@ -163,9 +164,9 @@ pub fn place(app: &mut App, field: &Field) {
         .as_ref()
         .zip(job.link_sheet(index))
         .map(|(start, sheet)| format!("{}!{start}", crate::range::quote_sheet(&sheet)));
-    let range = Many::One(own.table.clone().or(at_start).unwrap_or_default());
-    let link =
-        Link { source: Many::One(workbook), range, security: job.output.security.clone(), ..Link::default() };
+    let mut link =
+        Link { source: Many::One(workbook), security: job.output.security.clone(), ..Link::default() };
+    link.range = Many::One(own.table.clone().or(at_start).unwrap_or_default());
     let field = field.clone();
     RangePicker::open(app, Purpose::Place, link, move |app, picked| {
         let Some(Picked { sheet, cell, table, .. }) = picked else { return edit::type_over(app, &field) };

@@ -19,7 +19,7 @@ use super::update::Input;
 use super::widgets::grid::Grid;
 use super::widgets::{Canvas, Item, TextField, without_grouping};
 use crate::diagnostic::{Error, Result, Warning};
-use crate::job::{Header, Job, LabelSide, Link};
+use crate::job::{Header, Job, LabelSide, Link, ReadOptions};
 use crate::parallel::Cancel;
 use crate::range::{Area, Block, CellRef, Range};
 use crate::source::workbook::{Fit, Labelled, Roles, SheetView, Suggestion, Window, Workbook};
@@ -130,7 +130,11 @@ impl RangePicker {
         then: impl FnOnce(&mut App, Option<Picked>) + 'static,
     ) {
         let selection = Selection::typed(link.range.first().map_or("", String::as_str));
-        let link = Link { columns: Vec::new(), propagate: false, limit: None, ..link };
+        let link = Link {
+            columns: Vec::new(),
+            read: ReadOptions { propagate: false, limit: None, ..link.read },
+            ..link
+        };
         let settings = roles::settings(&link);
         let picker = RangePicker {
             purpose,

@@ -79,7 +79,9 @@ impl RangePicker {
     pub(super) fn overrule(&mut self, app: &mut App) {
         let row = self.cursor().row;
         if let Some(before) = self.overruled.take().filter(|before| before.row == row) {
-            self.job.links[0] = Link { range: self.job.links[0].range.clone(), ..before.link };
+            let range = self.job.links[0].range.clone();
+            self.job.links[0] = before.link;
+            self.job.links[0].range = range;
             self.selection = Selection::typed(&before.range);
             self.notice = Some("taken back".to_owned());
             return;
