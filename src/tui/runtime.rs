@@ -44,7 +44,10 @@ pub fn launch(begin: impl FnOnce(&mut App) -> Result<()>) -> Result<()> {
     }
     wind_down(&app, &messages.1);
     Err(match ended.unwrap_or_else(|panic| resume_unwind(panic)) {
-        Err(error) if error.kind() != io::ErrorKind::Interrupted => Error::io("use", "the terminal", &error),
+        // A terminal that has closed is a request to stop, even if a failed write showed it first.
+        Err(error) if error.kind() != io::ErrorKind::Interrupted && stdout().is_terminal() => {
+            Error::io("use", "the terminal", &error)
+        }
         _ => Error::cancelled(),
     })
 }

@@ -179,7 +179,7 @@ fn a_terminal_that_closes_without_a_signal_ends_the_designer() {
     let pty = pty();
     let mut child = pty.slave.spawn_command(command).unwrap();
     let (mut screen, mut parser) = (pty.master.try_clone_reader().unwrap(), vt100::Parser::default());
-    // After the exact plan it draws nothing more, so no failed write tells it of the closing.
+    // Until the plan is exact it keeps drawing, and a failed write would tell it of the closing.
     while !parser.screen().contents().contains("exact") {
         let mut buffer = [0; 8192];
         let length = screen.read(&mut buffer).unwrap();
