@@ -1,10 +1,8 @@
 //! The `sheetwave` command.
 
 fn main() -> std::process::ExitCode {
-    if !cfg!(windows) {
-        return sheetwave::cli::main();
-    }
-    // The limits on nesting count on the 8 MiB of stack that other systems give. Windows gives 1 MiB.
-    let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(sheetwave::cli::main);
-    thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    // glibc keeps twice as much freed memory as the largest block that it has had back; see mallopt(3).
+    // Without this it gives the memory of each batch to the kernel, and faults it in again for the next.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+    sheetwave::cli::main()
 }
