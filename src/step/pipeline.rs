@@ -296,6 +296,8 @@ impl Input for InOrder {
                 return Ok(Some((batch, notes)));
             }
             self.finishing = Some(Ending::Input);
+            // The steps before this one give back their memory and their temporary files.
+            self.input = Box::new(ReadAhead::default());
         }
         if self.finishing == Some(Ending::Done) {
             return Ok(None);

@@ -1,7 +1,7 @@
 //! `compare`: the rows that were added, changed or removed since an older table.
 //!
-//! Rows are first made wide: `change`, then each column and its old value. Only the last row shows which
-//! columns have changed, and so which of the old values are kept.
+//! Rows are first made wide: `change`, then each column and its old value. They wait until it is known which
+//! of the old values are kept: until every column has changed in some row, or else to the end.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -47,7 +47,10 @@ pub fn add(pipeline: &mut Pipeline, partners: &Partners) -> Result<()> {
     let mut warning = one_sided(pipeline, &other, &compare, &partners.name);
     pipeline.read_ahead(|_, notes| {
         notes.warnings.extend(warning.take());
-        Ok(true)
+        Ok(compare
+            .columns
+            .iter()
+            .any(|column| column.is_compared && !column.has_changed.load(Ordering::Relaxed)))
     })?;
     let mut kept = vec![0];
     let mut columns = vec![Column::new(CHANGE, Kind::Text)];
