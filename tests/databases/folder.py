@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,11 @@ class Folder:
         """Checks the exit code, and that the password is not shown or stored. Returns the output, or the error."""
         out, error = process.communicate(timeout=120)
         assert process.returncode == code, error
-        stored = [file.read_bytes() for file in (self.path / "state").rglob("*") if file.is_file()]
+        stored = []
+        for path in (self.path / "state").rglob("*"):
+            # Another run may be renaming its files meanwhile.
+            with suppress(FileNotFoundError, IsADirectoryError):
+                stored.append(path.read_bytes())
         assert not any(PASSWORD.encode() in text for text in [out.encode(), error.encode(), *stored])
         return error if code else out
 

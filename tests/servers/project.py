@@ -7,6 +7,7 @@ import json
 import os
 import random
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from servers import AZURE_KEY, S3_ID, S3_SECRET, Store, files_in
@@ -70,7 +71,12 @@ class Project:
         """Checks the exit code, and that no secret is in what it printed or saved. Returns what it printed."""
         printed = b"".join(process.communicate(timeout=120))
         assert process.returncode == code, printed.decode()
-        for text in [printed, *files_in(self.folder / "state").values()]:
+        texts = [printed]
+        for path in (self.folder / "state").rglob("*"):
+            # Another run may be renaming its files meanwhile.
+            with suppress(FileNotFoundError, IsADirectoryError):
+                texts.append(path.read_bytes())
+        for text in texts:
             assert not [secret for secret in self.secrets if secret.encode() in text], text
         return printed.decode()
 
