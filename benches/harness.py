@@ -105,12 +105,13 @@ class Bench:
     ) -> dict[str, Timing]:
         """Run the commands in turn, several times over, and give each one's medians.
 
+        A slow command runs once, unless `repeats` is given.
         `after` is called with a command's name while its output is still there.
         """
         runs: dict[str, list[Timing]] = {name: [] for name in commands}
         for _ in range(repeats or self.repeats):
             for name, command in commands.items():
-                if not runs[name] or runs[name][0].wall < TOO_SLOW_TO_REPEAT:
+                if repeats or not runs[name] or runs[name][0].wall < TOO_SLOW_TO_REPEAT:
                     runs[name].append(self.once(command))
                     after(name)
         return {name: median(timings) for name, timings in runs.items()}

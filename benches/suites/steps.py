@@ -46,7 +46,7 @@ def ours(bench: Bench, job: StepJob, output: str, rows: int) -> Command:
 def compare(bench: Bench, name: str, job: StepJob, output: str, peers: dict[str, Command]) -> tuple[float, list[str]]:
     times = bench.race({"ours": ours(bench, job, output, ROWS), **peers})
     own, best = times["ours"], min((times[peer] for peer in peers), key=lambda timing: timing.wall)
-    large = bench.time(ours(bench, job, output, 10 * ROWS), repeats=1)
+    large = bench.time(ours(bench, job, output, 10 * ROWS), repeats=bench.repeats)
     bench.goal(large.memory < 250, f"{name} on 10,000,000 rows in under 250 MiB")
     bench.goal(large.wall <= 13 * own.wall, f"{name} on ten times the rows in at most 13x the time")
     lead = best.wall / own.wall
