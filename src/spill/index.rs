@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Spool, Stored};
+use super::{Spool, Stored, bucket_of};
 use crate::diagnostic::Result;
 
 /// In halves, since a `u128` would be aligned to 16 bytes and make an entry a third larger.
@@ -78,7 +78,7 @@ impl Index {
     pub fn preload(&self, hashes: &[u128]) {
         for shelf in &self.shelves {
             for &hash in hashes {
-                std::hint::black_box(shelf.filter[scaled(halves(hash), shelf.filter.len())]);
+                std::hint::black_box(shelf.filter[bucket_of(hash as u64, shelf.filter.len())]);
             }
         }
     }
@@ -110,12 +110,6 @@ struct Shelf {
     entries: Stored,
 }
 
-/// A hash as a number under `count`.
-#[inline]
-fn scaled([low, _]: Hash, count: usize) -> usize {
-    ((u128::from(low) * count as u128) >> 64) as usize
-}
-
 /// The bits that a hash sets in its word of a filter.
 #[inline]
 fn filter_bits([_, high]: Hash) -> u64 {
@@ -130,15 +124,15 @@ impl Shelf {
         // Each page is filled from its end, which so becomes its start.
         let mut page_starts = vec![0_u32; pages + 1];
         for &hash in entries.keys() {
-            filter[scaled(hash, words)] |= filter_bits(hash);
-            page_starts[scaled(hash, pages)] += 1;
+            filter[bucket_of(hash[0], words)] |= filter_bits(hash);
+            page_starts[bucket_of(hash[0], pages)] += 1;
         }
         for page in 1..=pages {
             page_starts[page] += page_starts[page - 1];
         }
         let mut dealt = vec![[[0; 8]; 3]; entries.len()];
         for (&hash, &number) in entries {
-            let start = &mut page_starts[scaled(hash, pages)];
+            let start = &mut page_starts[bucket_of(hash[0], pages)];
             *start -= 1;
             dealt[*start as usize] = [hash[0], hash[1], number].map(u64::to_le_bytes);
         }
@@ -148,10 +142,10 @@ impl Shelf {
     #[inline]
     fn get(&self, hash: Hash) -> Result<Option<u64>> {
         let bits = filter_bits(hash);
-        if self.filter[scaled(hash, self.filter.len())] & bits != bits {
+        if self.filter[bucket_of(hash[0], self.filter.len())] & bits != bits {
             return Ok(None);
         }
-        let page = scaled(hash, self.page_starts.len() - 1);
+        let page = bucket_of(hash[0], self.page_starts.len() - 1);
         let [start, end] = [page, page + 1].map(|page| self.page_starts[page] as usize * ENTRY_BYTES);
         let bytes = self.entries.slice(start..end)?;
         for entry in bytes.as_chunks::<8>().0.as_chunks::<3>().0 {

@@ -11,3 +11,9 @@ pub use merge::{SortKeys, Sorted};
 pub use sorter::Sorter;
 pub use spool::{Spool, Stored};
 pub use tape::{Rewound, Tape};
+
+/// Which of `count` buckets a hash falls in.
+#[inline]
+pub fn bucket_of(hash: u64, count: usize) -> usize {
+    ((u128::from(hash) * count as u128) >> 64) as usize
+}

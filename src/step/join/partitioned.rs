@@ -11,7 +11,7 @@ use super::matching::{MOST_PAIRS, Matching};
 use super::other::Partner;
 use crate::diagnostic::Result;
 use crate::parallel::{Cancel, Ordered};
-use crate::spill::{Rewound, Spool, Stored, Tape};
+use crate::spill::{Rewound, Spool, Stored, Tape, bucket_of};
 use crate::step::finishing::Finishing;
 use crate::step::{Notes, Step};
 use crate::table::{Batch, Key, RowPlace};
@@ -31,11 +31,6 @@ pub struct Partitions {
     spool: Spool,
 }
 
-#[inline]
-fn partition_of(hash: u128, count: usize) -> usize {
-    ((u128::from(hash as u64) * count as u128) >> 64) as usize
-}
-
 impl Partitions {
     /// For rows that would take at most `weight` in one hash table.
     pub fn new(weight: usize, memory: usize) -> Partitions {
@@ -47,7 +42,7 @@ impl Partitions {
     pub fn deal(&mut self, batch: &Batch, key: &mut Key) -> Result<()> {
         let count = self.tapes.len();
         for ((row, place), hash) in batch.iter().zip(key.hashes(&batch.rows)) {
-            let tape = &mut self.tapes[partition_of(hash, count)];
+            let tape = &mut self.tapes[bucket_of(hash as u64, count)];
             tape.open.push(&row, place);
             tape.settle()?;
         }
@@ -213,7 +208,7 @@ impl Replay {
             && partners.rows.weight() < 4 * Batch::WEIGHT
         {
             let hash = key.hash(&self.batch.rows.row(self.next));
-            self.found[partition_of(hash, count)].take(&mut partners)?;
+            self.found[bucket_of(hash as u64, count)].take(&mut partners)?;
             ends.push(partners.len());
             self.next += 1;
         }
@@ -237,7 +232,7 @@ impl Step for Partitioned {
     fn push(&mut self, batch: Batch, _notes: &mut Notes) -> Result<Batch> {
         let count = self.keys.len();
         for hash in self.key.hashes(&batch.rows) {
-            self.keys[partition_of(hash, count)].push(hash, &self.partitions.spool)?;
+            self.keys[bucket_of(hash as u64, count)].push(hash, &self.partitions.spool)?;
         }
         self.held.push(&batch)?;
         Ok(Batch::default())
