@@ -29,7 +29,7 @@ mod plan;
 mod progress;
 mod report;
 mod route;
-mod spill;
+pub mod spill;
 mod step;
 mod text;
 

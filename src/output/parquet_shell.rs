@@ -21,7 +21,7 @@ impl Shell for ParquetShell {
 
     fn finish(&self, sheets: Vec<Filled>, out: &mut (dyn Write + Send)) -> Result<()> {
         let table = &self.0[sheets[0].link];
-        let mut pieces = sheets.into_iter().flat_map(|sheet| sheet.pieces).map(|piece| piece.bytes.rows());
-        parquet::write(&table.columns, table.profile.get_or_init(Default::default), &mut pieces, out)
+        let pieces = sheets.into_iter().flat_map(|sheet| sheet.pieces).map(|piece| piece.bytes).collect();
+        parquet::write(&table.columns, table.profile.get_or_init(Default::default), pieces, out)
     }
 }

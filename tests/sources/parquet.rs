@@ -8,6 +8,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::printer::print_schema;
 use sheetwave::output::parquet::{Profile, write};
+use sheetwave::spill::Spool;
 use sheetwave::table::{Cell, Column, Kind, Rows};
 
 use crate::table::Table;
@@ -147,7 +148,7 @@ fn a_written_column_has_the_type_that_holds_all_its_values() {
             (Rows::default(), Profile::default(), Vec::new(), [Column::new("v", Empty)]);
         cells.iter().for_each(|&(kind, text)| rows.push_row([Cell::new(kind, text)]));
         profile.observe(rows.iter());
-        write(&columns, &profile, &mut [Ok(rows)].into_iter(), &mut bytes).unwrap();
+        write(&columns, &profile, vec![Spool::new(0).put_rows(&rows).unwrap()], &mut bytes).unwrap();
 
         let about = parquet::file::metadata::ParquetMetaDataReader::new()
             .parse_and_finish(&bytes::Bytes::from(bytes.clone()));
@@ -158,6 +159,24 @@ fn a_written_column_has_the_type_that_holds_all_its_values() {
         assert_eq!(read(bytes).lines[1..].join(" / "), values);
         assert_eq!(profile.warnings(&columns).first().map_or("", |warning| warning.code.as_str()), code);
     }
+}
+
+#[test]
+fn a_written_column_of_several_pages_keeps_each_value_in_its_row() {
+    let (mut rows, mut profile, mut bytes, mut expected) =
+        (Rows::default(), Profile::default(), vec![], vec![]);
+    for n in 0..45_001 {
+        let texts = [n.to_string(), (n * 7 % 300).to_string(), (n % 3 == 0).to_string()];
+        let is_empty = |column: usize| n % (5 + column) == 0 || column == 1 && n < 20_000;
+        let texts = [0, 1, 2].map(|column| if is_empty(column) { "" } else { &texts[column] });
+        let cell = |(kind, text)| if str::is_empty(text) { Cell::EMPTY } else { Cell::new(kind, text) };
+        rows.push_row([Kind::Integer, Kind::Integer, Kind::Boolean].into_iter().zip(texts).map(cell));
+        expected.push(texts.join("|"));
+    }
+    profile.observe(rows.iter());
+    let columns = ["unique", "few", "truth"].map(|name| Column::new(name, Kind::Empty));
+    write(&columns, &profile, vec![Spool::new(0).put_rows(&rows).unwrap()], &mut bytes).unwrap();
+    assert!(read(bytes).lines[1..] == expected);
 }
 
 /// The file is PyArrow's, with `write_page_checksum`: this crate's writer stores none.

@@ -11,6 +11,7 @@ from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 # Each column: its type, a value, and that value as JSON Lines has it.
@@ -61,6 +62,36 @@ def convert(*arguments: str | Path) -> str:
     ).stdout
 
 
+def check_written_pages(source: Path, target: Path) -> None:
+    """Several row groups and pages, with and without dictionaries and nulls, and true statistics."""
+    count = 260_003
+    values: dict[str, tuple[Any, Any]] = {
+        "unique": (pa.int64(), lambda n: n * (-1) ** n),
+        "constant": (pa.int64(), lambda n: 7),
+        "few": (pa.string(), lambda n: f"é{n * n % 300}"),
+        "many": (pa.string(), lambda n: f"text number {n} of a long column"),
+        "double": (pa.float64(), lambda n: n % 1000 / 8 - 3),
+        "truth": (pa.bool_(), lambda n: n % 3 == 0),
+        "day": (pa.date32(), lambda n: date.fromordinal(700_000 + n % 40_000)),
+        "wide": (pa.decimal128(38, 2), lambda n: Decimal(f"{(n % 9 - 4) * 10**20}.25")),
+    }
+    columns = {name: pa.array(map(value, range(count)), kind) for name, (kind, value) in values.items()}
+    for name, (kind, value) in values.items():
+        gaps = (None if n % 11 == 0 or 20_000 <= n < 70_000 else value(n) for n in range(count))
+        columns[f"{name} with gaps"] = pa.array(gaps, kind)
+    pq.write_table(pa.table(columns), source)
+    convert(source, target, "--replace")
+    file = pq.ParquetFile(target)
+    assert file.read().equals(pa.table(columns)) and file.num_row_groups > 1
+    for group in range(file.num_row_groups):
+        for index, column in enumerate(file.read_row_group(group).columns):
+            chunk, bounds = file.metadata.row_group(group).column(index), pc.min_max(column).as_py()
+            found = (chunk.statistics.min, chunk.statistics.max, chunk.statistics.null_count)
+            assert found == (bounds["min"], bounds["max"], column.null_count), chunk
+    first = [file.metadata.row_group(0).column(index).has_dictionary_page for index in range(4)]
+    assert first == [False, True, True, False], first
+
+
 def main(folder: Path) -> None:
     source, target, columns = folder / "in.parquet", folder / "out.parquet", FLAT | OTHER
     expected = [{name: spelt for name, (_, _, spelt) in columns.items()}, dict.fromkeys(columns)] * PAIRS
@@ -71,6 +102,7 @@ def main(folder: Path) -> None:
     pq.write_table(table(FLAT), source)
     convert(source, target)
     assert pq.read_table(target).to_pylist() == table(FLAT).to_pylist()
+    check_written_pages(source, target)
     print(f"Parquet agrees with PyArrow on {len(columns)} types and {len(WRITERS)} ways of writing them")
 
 

@@ -1,12 +1,11 @@
-//! One column's values, gathered from rows and handed to Parquet's column writer.
+//! One column's values, gathered from rows as the numbers or texts that Parquet stores.
 
-use bytes::Bytes;
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
-use parquet::column::writer::ColumnWriter;
-use parquet::data_type::ByteArray;
 use parquet::errors::Result;
-use parquet::schema::types::Type;
+use parquet::schema::types::{ColumnDescPtr, Type};
 
+use super::chunk::{self, Chunk};
+use super::encoding::Double;
 use super::profile::Storage;
 use crate::table::temporal::{self, DAY, SECOND};
 use crate::table::{Cell, Kind};
@@ -40,88 +39,90 @@ pub fn describe(name: &str, storage: Storage) -> Result<Type> {
     field.with_repetition(Repetition::OPTIONAL).build()
 }
 
-/// Values that wait to be written. A column uses the lists that its storage needs.
-#[derive(Default)]
-pub struct Gathered {
-    /// 1 for each row that has a value, 0 for the others.
-    levels: Vec<i16>,
-    integers: Vec<i128>,
-    doubles: Vec<f64>,
-    text: String,
-    ends: Vec<usize>,
+/// A column of one row group.
+pub struct Gathered<'a> {
+    storage: Storage,
+    is_filled: Vec<bool>,
+    values: Values<'a>,
 }
 
-impl Gathered {
-    /// Adds a cell; `None` if `storage` does not hold it.
-    #[inline]
-    pub fn push(&mut self, cell: Cell, storage: Storage) -> Option<()> {
-        self.levels.push(i16::from(cell.kind != Kind::Empty));
-        match storage {
+/// The values of the rows that have one, in their physical type.
+enum Values<'a> {
+    Texts(Vec<&'a str>),
+    Booleans(Vec<bool>),
+    Days(Vec<i32>),
+    Integers(Vec<i64>),
+    WideDecimals(Vec<i128>),
+    Doubles(Vec<Double>),
+}
+
+impl<'a> Gathered<'a> {
+    pub fn new(storage: Storage) -> Self {
+        let values = match storage {
+            Storage::Text | Storage::Json => Values::Texts(Vec::new()),
+            Storage::Boolean => Values::Booleans(Vec::new()),
+            Storage::Date => Values::Days(Vec::new()),
+            Storage::Double => Values::Doubles(Vec::new()),
+            Storage::Decimal { digits: 19.., .. } => Values::WideDecimals(Vec::new()),
+            _ => Values::Integers(Vec::new()),
+        };
+        Gathered { storage, is_filled: Vec::new(), values }
+    }
+
+    /// Adds a cell; `None` if the column's storage does not hold it.
+    #[inline(always)]
+    pub fn push(&mut self, cell: Cell<'a>) -> Option<()> {
+        self.is_filled.push(cell.kind != Kind::Empty);
+        match &mut self.values {
             _ if cell.kind == Kind::Empty => {}
-            Storage::Text | Storage::Json => {
-                self.text.push_str(cell.text);
-                self.ends.push(self.text.len());
-            }
-            Storage::Double => self.doubles.push(cell.text.parse().ok()?),
-            _ => self.integers.push(integer(cell, storage)?),
+            Values::Texts(values) => values.push(cell.text),
+            Values::Booleans(values) => values.push(cell.text == "true"),
+            Values::Days(values) => values.push(temporal::days(cell.text)?.try_into().ok()?),
+            Values::Integers(values) => values.push(integer(cell, self.storage)?),
+            Values::WideDecimals(values) => values.push(unscaled(cell.text, self.storage)?),
+            Values::Doubles(values) => values.push(Double(cell.text.parse::<f64>().ok()?.to_bits())),
         }
         Some(())
     }
 
-    pub fn write(self, writer: &mut ColumnWriter) -> Result<usize> {
-        fn all<T>(integers: &[i128], cast: impl Fn(i128) -> T) -> Vec<T> {
-            integers.iter().map(|&integer| cast(integer)).collect()
-        }
-        let (levels, integers) = (Some(self.levels.as_slice()), &self.integers);
-        match writer {
-            ColumnWriter::BoolColumnWriter(writer) => {
-                writer.write_batch(&all(integers, |n| n != 0), levels, None)
-            }
-            ColumnWriter::Int32ColumnWriter(writer) => {
-                writer.write_batch(&all(integers, |n| n as i32), levels, None)
-            }
-            ColumnWriter::Int64ColumnWriter(writer) => {
-                writer.write_batch(&all(integers, |n| n as i64), levels, None)
-            }
-            ColumnWriter::DoubleColumnWriter(writer) => writer.write_batch(&self.doubles, levels, None),
-            ColumnWriter::FixedLenByteArrayColumnWriter(writer) => {
-                writer.write_batch(&all(integers, |n| n.to_be_bytes().to_vec().into()), levels, None)
-            }
-            ColumnWriter::ByteArrayColumnWriter(writer) => {
-                let (text, starts) = (Bytes::from(self.text), std::iter::once(&0).chain(&self.ends));
-                let values: Vec<ByteArray> =
-                    starts.zip(&self.ends).map(|(&start, &end)| text.slice(start..end).into()).collect();
-                writer.write_batch(&values, levels, None)
-            }
-            ColumnWriter::Int96ColumnWriter(_) | ColumnWriter::FloatColumnWriter(_) => {
-                unreachable!("no storage has this type")
-            }
+    pub fn encode(self, column: ColumnDescPtr) -> Result<Chunk> {
+        match &self.values {
+            Values::Texts(values) => chunk::encode(column, &self.is_filled, values),
+            Values::Booleans(values) => chunk::encode(column, &self.is_filled, values),
+            Values::Days(values) => chunk::encode(column, &self.is_filled, values),
+            Values::Integers(values) => chunk::encode(column, &self.is_filled, values),
+            Values::WideDecimals(values) => chunk::encode(column, &self.is_filled, values),
+            Values::Doubles(values) => chunk::encode(column, &self.is_filled, values),
         }
     }
 }
 
-/// The whole number that stands for a value.
-#[inline]
-fn integer(Cell { kind, text, .. }: Cell, storage: Storage) -> Option<i128> {
-    let in_unit = |value: i128, nanos| if nanos { value } else { value / 1000 };
+/// The 64 bits that stand for a value.
+#[inline(always)]
+fn integer(Cell { kind, text, .. }: Cell, storage: Storage) -> Option<i64> {
     match storage {
-        Storage::Boolean => Some((text == "true").into()),
-        Storage::Decimal { scale, .. } => {
-            let decimals = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-            let mut digits = text.bytes().filter(u8::is_ascii_digit).map(|digit| i128::from(digit - b'0'));
-            let value = digits.try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add(digit))?;
-            let value = value.checked_mul(10_i128.pow(scale.checked_sub(decimals)? as u32))?;
-            Some(if text.starts_with('-') { -value } else { value })
-        }
-        Storage::Date => temporal::days(text).map(i128::from),
-        Storage::Time { nanos } => Some(in_unit(temporal::clock(text)?.0.into(), nanos)),
+        Storage::Decimal { .. } => unscaled(text, storage)?.try_into().ok(),
+        Storage::Time { nanos: true } => Some(temporal::clock(text)?.0),
+        Storage::Time { nanos: false } => Some(temporal::clock(text)?.0 / 1000),
         Storage::Timestamp { nanos, .. } => {
             let (days, clock, zone) =
                 if kind == Kind::Date { (temporal::days(text)?, 0, "") } else { temporal::datetime(text)? };
-            Some(in_unit(i128::from(days) * i128::from(DAY) + i128::from(clock - offset(zone)?), nanos))
+            let clock = clock - offset(zone)?;
+            let (day, clock) = if nanos { (DAY, clock) } else { (DAY / 1000, clock / 1000) };
+            days.checked_mul(day)?.checked_add(clock)
         }
-        _ => text.parse::<i64>().ok().map(i128::from),
+        _ => text.parse().ok(),
     }
+}
+
+/// A decimal's digits, with as many after the point as its column has.
+fn unscaled(text: &str, storage: Storage) -> Option<i128> {
+    let Storage::Decimal { scale, .. } = storage else { return None };
+    let decimals = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let mut digits = text.bytes().filter(u8::is_ascii_digit).map(|digit| i128::from(digit - b'0'));
+    let value = digits.try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add(digit))?;
+    let value = value.checked_mul(10_i128.pow(scale.checked_sub(decimals)? as u32))?;
+    Some(if text.starts_with('-') { -value } else { value })
 }
 
 /// How many nanoseconds a canonical zone is ahead of UTC.
