@@ -62,8 +62,13 @@ pub trait Step: Send {
     /// Takes a batch, and gives the rows that are ready, which may be none.
     fn push(&mut self, batch: Batch, notes: &mut Notes) -> Result<Batch>;
 
-    /// Gives some of the rows that it still holds, after the last batch or the last of a burst. It is called
-    /// until it gives `None`.
+    /// Whether it wants to give the rows that it holds before it takes more.
+    fn is_full(&self) -> bool {
+        false
+    }
+
+    /// Gives some of the rows that it still holds: after the last batch, after the last of a burst, or when it
+    /// is full. It is called until it gives `None`.
     fn finish(&mut self, _notes: &mut Notes) -> Result<Option<Batch>> {
         Ok(None)
     }

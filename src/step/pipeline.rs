@@ -279,6 +279,8 @@ struct InOrder {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Ending {
+    /// The step is full.
+    Round,
     Burst,
     Input,
     /// The step has given its last rows.
@@ -292,6 +294,8 @@ impl Input for InOrder {
                 let batch = self.step.push(batch, &mut notes)?;
                 if std::mem::take(&mut notes.ends_burst) {
                     self.finishing = Some(Ending::Burst);
+                } else if self.step.is_full() {
+                    self.finishing = Some(Ending::Round);
                 }
                 return Ok(Some((batch, notes)));
             }
@@ -306,7 +310,7 @@ impl Input for InOrder {
         let batch = self.step.finish(&mut notes)?;
         if batch.is_none() {
             notes.ends_burst = self.finishing == Some(Ending::Burst);
-            self.finishing = (!notes.ends_burst).then_some(Ending::Done);
+            self.finishing = (self.finishing == Some(Ending::Input)).then_some(Ending::Done);
         }
         Ok(Some((batch.unwrap_or_default(), notes)))
     }

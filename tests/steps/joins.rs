@@ -97,3 +97,18 @@ fn a_join_of_many_to_many_gives_every_pair_in_order() {
     let found = joined("{ join = 'b', on = 'k', many = true }", &table("a"), &table("b"));
     assert!(found == format!("k,a,b / {}", Vec::from_iter(pairs).join(" / ")));
 }
+
+#[test]
+fn a_join_in_several_rounds_gives_what_one_in_memory_gives() {
+    let here = Vec::from_iter((0..60_000).map(|n| format!("{},row {n}", n * 7 % 250))).join(" / ");
+    let there = Vec::from_iter((20..320).map(|n| format!("{},partner {n}", n % 280))).join(" / ");
+    let files = [("a.csv", format!("k,a / {here}")), ("b.csv", format!("k,b / {there}"))];
+    let [spilt, in_memory] = ["1K", "64M"].map(|memory| {
+        let rest = format!("{OTHER}\n[workspace]\nstep_memory = '{memory}'");
+        let step = "{ join = 'b', on = 'k', kind = 'full', many = true }";
+        let sandbox = sandbox(step, &rest, &files.each_ref().map(|(name, rows)| (*name, rows.as_str())));
+        plan_and_run(&sandbox, 0);
+        lines(&sandbox, "out.csv")
+    });
+    assert!(spilt == in_memory && spilt.contains("7,row 1,partner 287 / 14,row 2,partner 294"));
+}

@@ -3,6 +3,9 @@
 //! The other table's rows and this link's keys are dealt into partitions by the hash of the key, and matched
 //! one partition at a time. A partition gives its partners in the order of this link's rows, so they can be
 //! put together again without sorting.
+//!
+//! This link's rows are matched in rounds, so that the temporary files do not grow with them. Each round reads
+//! the other table again, and takes twice as many bytes of rows, so the time stays in proportion to the rows.
 
 use std::sync::Arc;
 
@@ -28,7 +31,8 @@ const NOT_LAST_PARTNER: usize = 1;
 /// The other table's rows.
 pub struct Partitions {
     tapes: Vec<Tape>,
-    spool: Spool,
+    /// A round has at least this many bytes of rows.
+    least_round: usize,
 }
 
 impl Partitions {
@@ -36,7 +40,7 @@ impl Partitions {
     pub fn new(weight: usize, memory: usize) -> Partitions {
         let spool = Spool::new(memory / 4);
         let tapes = (0..weight.div_ceil(memory / 8)).map(|_| Tape::new(&spool, BLOCK_WEIGHT)).collect();
-        Partitions { tapes, spool }
+        Partitions { tapes, least_round: memory.saturating_mul(4) }
     }
 
     pub fn deal(&mut self, batch: &Batch, key: &mut Key) -> Result<()> {
@@ -50,14 +54,14 @@ impl Partitions {
     }
 
     /// Finds the partners of one partition's keys.
-    fn find(&self, index: usize, keys: Keys, matching: &Matching) -> Result<Found> {
+    fn find(&self, index: usize, keys: Keys, matching: &Matching, spool: &Spool) -> Result<Found> {
         let mut rows = Batch::with_capacity(self.tapes[index].size());
         for batch in self.tapes[index].batches() {
             let batch = batch?;
             rows.extend(&batch, 0..batch.len());
         }
         let table = HashTable::new(rows, &matching.other, matching.hint_for_repeats)?;
-        let mut found = Tape::new(&self.spool, BLOCK_WEIGHT);
+        let mut found = Tape::new(spool, BLOCK_WEIGHT);
         for hashes in keys.into_blocks() {
             for partners in table.find(&hashes?) {
                 let mut partners = partners.peekable();
@@ -130,7 +134,7 @@ impl Found {
     }
 }
 
-/// The step: it holds this link's rows until it has had them all.
+/// The step: it holds this link's rows until the end of a round.
 pub struct Partitioned {
     matching: Arc<Matching>,
     partitions: Arc<Partitions>,
@@ -138,6 +142,11 @@ pub struct Partitioned {
     /// One for each partition.
     keys: Vec<Keys>,
     held: Tape,
+    /// The bytes of rows that are held, and how many end a round.
+    held_weight: usize,
+    round_weight: usize,
+    /// For all that lasts one round, so that its file goes at the end of each.
+    spool: Spool,
     replay: Option<Replay>,
     /// Whether every partition has been looked through for repeated keys.
     is_checked: bool,
@@ -157,10 +166,15 @@ struct Replay {
 
 impl Partitioned {
     pub fn new(matching: Matching, partitions: Partitions, cancel: Cancel) -> Partitioned {
+        let spool = Spool::new(0);
+        let other_weight: usize = partitions.tapes.iter().map(Tape::size).sum();
         Partitioned {
             key: matching.key.clone(),
             keys: partitions.tapes.iter().map(|_| Keys::default()).collect(),
-            held: Tape::new(&partitions.spool, Batch::WEIGHT),
+            held: Tape::new(&spool, Batch::WEIGHT),
+            held_weight: 0,
+            round_weight: partitions.least_round.max(2 * other_weight),
+            spool,
             matching: Arc::new(matching),
             partitions: Arc::new(partitions),
             replay: None,
@@ -181,12 +195,14 @@ impl Partitioned {
                 continue;
             }
             let (partitions, matching) = (Arc::clone(&self.partitions), Arc::clone(&self.matching));
-            tasks.push(move || partitions.find(index, keys, &matching));
+            let spool = self.spool.clone();
+            tasks.push(move || partitions.find(index, keys, &matching, &spool));
         }
         while let Some(next) = tasks.pop() {
             found.push(next?);
         }
         self.is_checked = true;
+        self.held_weight = 0;
         let later_batches = self.held.rewind();
         Ok(Replay { found, batch: Arc::default(), next: 0, later_batches, combining: Finishing::default() })
     }
@@ -232,10 +248,15 @@ impl Step for Partitioned {
     fn push(&mut self, batch: Batch, _notes: &mut Notes) -> Result<Batch> {
         let count = self.keys.len();
         for hash in self.key.hashes(&batch.rows) {
-            self.keys[bucket_of(hash as u64, count)].push(hash, &self.partitions.spool)?;
+            self.keys[bucket_of(hash as u64, count)].push(hash, &self.spool)?;
         }
         self.held.push(&batch)?;
+        self.held_weight += batch.rows.weight();
         Ok(Batch::default())
+    }
+
+    fn is_full(&self) -> bool {
+        self.held_weight >= self.round_weight
     }
 
     fn finish(&mut self, notes: &mut Notes) -> Result<Option<Batch>> {
