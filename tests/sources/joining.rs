@@ -34,6 +34,24 @@ fn many_files_keep_their_order() {
 }
 
 #[test]
+fn small_workbooks_that_are_read_early_keep_their_order_and_their_warnings() {
+    let sandbox = Sandbox::with(&[]);
+    for n in 0..12 {
+        let mut workbook = rust_xlsxwriter::Workbook::new();
+        let sheet = workbook.add_worksheet();
+        sheet.write_row(0, 0, ["item", "n"]).unwrap().write(1, 0, "a").unwrap().write(1, 1, n).unwrap();
+        if n == 9 {
+            sheet.write(2, 0, "Total").unwrap().write(2, 1, n).unwrap();
+        }
+        workbook.save(sandbox.path(&format!("{n}.xlsx"))).unwrap();
+    }
+    let table = Table::of(&sandbox, "source = '*.xlsx'").unwrap();
+    assert!(table.lines[1..].iter().cloned().eq((0..12).map(|n| format!("'a'|{n}"))));
+    assert_eq!(table.codes(), ["totals-row"]);
+    assert!(table.warnings[0].to_string().starts_with("9.xlsx, sheet Sheet1, row 3"));
+}
+
+#[test]
 fn an_unreadable_file_is_an_error_or_a_fault() {
     let files = [("a.csv", "n\n1\n"), ("b.csv", "n\n\"2\n"), ("c.csv", "n\n3\n")];
     assert_eq!(

@@ -1,5 +1,6 @@
 //! Several files read as one table, in their order.
 
+mod early;
 mod folders;
 mod listed;
 mod table;
@@ -20,6 +21,7 @@ use crate::parallel::Ordered;
 use crate::spill::Spool;
 use crate::store::Entry;
 use crate::table::Column;
+use early::ReadEarly;
 use folders::FolderColumns;
 pub use folders::has_folder_columns;
 pub use listed::Listed;
@@ -29,8 +31,13 @@ pub use table::{Places, Table};
 const FILES_AHEAD: usize = 4;
 const BATCHES_AHEAD: usize = 4;
 
-/// How much of a file that may yet be rejected waits in memory.
+/// How much waits in memory of a file that may yet be rejected, and of the files that are read early.
 const HELD_IN_MEMORY: usize = 16 << 20;
+
+/// To learn the columns of a small workbook is much of the work of reading it. So files up to the first size
+/// are read whole when they are opened, until together they reach the second.
+const SMALL_FILE: u64 = 256 << 10;
+const SMALL_FILES: u64 = 32 << 20;
 
 /// A glance looks at no more files than this.
 const FILES_AT_A_GLANCE: usize = 20;
@@ -44,7 +51,8 @@ enum Known {
 }
 
 impl Known {
-    fn look_at(entry: &Entry, request: &Request, stays_open: bool) -> Result<Known> {
+    /// With a spool, the rows of a file that would be closed are read into that.
+    fn look_at(entry: &Entry, request: &Request, stays_open: bool, spool: Option<Spool>) -> Result<Known> {
         request.cancel.check()?;
         let format = file_format(entry, request);
         if matches!(format, SourceFormat::Csv | SourceFormat::Tsv) {
@@ -57,6 +65,8 @@ impl Known {
         let source = open_file(entry, request)?;
         Ok(if stays_open || entry.is_stream() || matches!(format, SourceFormat::Json | SourceFormat::Jsonl) {
             Known::Open(source)
+        } else if let Some(spool) = spool {
+            Known::Open(Box::new(ReadEarly::new(source, &spool)?))
         } else {
             Known::Closed(source.columns().to_vec(), source.cell_labels().to_vec())
         })
@@ -177,9 +187,15 @@ impl Joined {
 /// Opens every file, several at a time. An unreadable one is an error here unless it can be rejected.
 fn look_at_all(entries: &[Entry], request: &Request) -> Result<Vec<Result<Known>>> {
     let (mut queue, mut known) = (Ordered::default(), Vec::new());
+    let wants_all_rows = !request.glance && request.link().limit.is_none();
+    let (spool, mut small_size) = (Spool::new(HELD_IN_MEMORY), 0);
     for (index, entry) in entries.iter().enumerate() {
-        let (entry, request) = (entry.clone(), request.clone());
-        queue.push(move || Known::look_at(&entry, &request, index < FILES_AHEAD));
+        let is_small = wants_all_rows && entry.size <= SMALL_FILE && small_size < SMALL_FILES;
+        if is_small {
+            small_size += entry.size;
+        }
+        let (entry, request, spool) = (entry.clone(), request.clone(), is_small.then(|| spool.clone()));
+        queue.push(move || Known::look_at(&entry, &request, index < FILES_AHEAD, spool));
     }
     while let Some(file) = queue.pop() {
         known.push(match file {

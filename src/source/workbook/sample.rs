@@ -12,8 +12,8 @@ use crate::text::listed;
 use crate::typing::{Spelling, are_several_currencies};
 
 const ROWS: usize = 200;
-/// No number or date is spelt with more characters.
-const LONGEST_VALUE: usize = 64;
+/// No number or date is spelt with more bytes.
+const LONGEST_VALUE: usize = 192;
 /// A sheet up to this size is read through twice rather than risk missing a column.
 const CHEAP_PASS: u64 = 32 << 20;
 
@@ -114,7 +114,8 @@ impl Sample {
         {
             let ColumnCounts { kinds, number_styles, texts } = self.tally(column - left);
             if cell.kind == Kind::Text && texts.len() < ROWS {
-                texts.push((u64::from(line.row) + 1, cell.text.chars().take(LONGEST_VALUE).collect()));
+                let start = &cell.text[..cell.text.floor_char_boundary(LONGEST_VALUE)];
+                texts.push((u64::from(line.row) + 1, start.to_owned()));
             }
             let cell = as_meant(cell);
             match kinds.iter_mut().find(|(kind, _)| *kind == cell.kind) {
