@@ -11,7 +11,7 @@ use super::plan::Outline;
 use super::secrets::refuse_secret;
 use crate::diagnostic::{Error, Result};
 use crate::engine::{self, Plan, Planner, Sampler, Scope};
-use crate::job::Job;
+use crate::job::{Job, Link, ReadOptions};
 use crate::work_area::Saved;
 
 /// How long counting waits after a key in a formula, so that the sample has the cores to itself.
@@ -165,11 +165,9 @@ fn plan(job: &Job, planner: &Mutex<Planner>, work: &Work) {
 
 /// The part of the job that decides what a link's source gives.
 pub fn reading(job: &Job, index: usize) -> Job {
-    let mut link = job.links[index].clone();
-    (link.name, link.sheet, link.sheet_field, link.start, link.table) = Default::default();
-    (link.columns, link.waves, link.key, link.max_rejects, link.on_error) = Default::default();
-    (link.repeat, link.propagate, link.fetch) = Default::default();
-    (link.steps, link.write, link.report) = Default::default();
+    let Link { source, from, read, array_field, security, .. } = job.links[index].clone();
+    let read = ReadOptions { propagate: false, ..read };
+    let link = Link { source, from, read, array_field, security, ..Link::default() };
     // Rows that are taken from other links depend on all of those.
     let others =
         job.links.iter().filter(|other| !link.from.is_empty() && **other != job.links[index]).cloned();
