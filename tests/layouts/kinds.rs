@@ -63,6 +63,58 @@ fn totals_are_left_out_and_counted() {
 }
 
 #[test]
+fn a_last_row_that_sums_the_others_is_a_total_only_if_it_is_set_apart() {
+    let states = "state,m,f/Alba,10,4/Bree,25,7/Cole,30,9";
+    let months = "month,n/2024-01-01,10/2024-02-01,25/2024-03-01,30";
+    let with_country = format!("{states}/Norland,65,20");
+    check("", &[(&format!("{states}//Norland,65,20"), states), (&format!("{months}/Quarter,65"), months)]);
+    check("totals = 'drop'", &[(&with_country, states)]);
+    check_kept("", &[&with_country]);
+    assert!(said(&with_country).iter().all(|said| said.contains("row 5: the record may be a total")));
+    for quiet in [format!("{states}/Dale,61,2"), "k,v/a,0/b,5/c,0/d,5".to_owned()] {
+        assert_eq!(said(&quiet), ["", ""]);
+    }
+}
+
+#[test]
+fn settings_above_two_columns_of_figures_are_passed() {
+    let figures = "0.1,5.2/0.2,4.9/0.3,5.5";
+    let (headless, named) = (format!("Column_A,Column_B/{figures}"), format!("time,volts/{figures}"));
+    check(
+        "",
+        &[
+            (&format!("Probe,XR/Operator,Lab/Gain,20/{figures}"), &headless),
+            (&format!("Gain,20/Rate,50/{figures}"), &headless),
+            (&format!("Gain,20/Rate,50/{named}"), &named),
+        ],
+    );
+    check_kept("", &[&format!("dose,n/control,4/{figures}")]);
+}
+
+#[test]
+fn a_legend_beside_the_table_is_left_out() {
+    let table = "who,day,n/Al,P,1/Bo,S,2/Cy,P,3/Di,P,4";
+    let cases = [
+        "who,day,n,,Key/Al,P,1,,P = present/Bo,S,2,,S = sick/Cy,P,3/Di,P,4",
+        "who,day,n/Al,P,1,,P = present/Bo,S,2,,S = sick/Cy,P,3/Di,P,4",
+        "who,day,n,,Legend/Al,P,1,,P,present/Bo,S,2,,S,sick/Cy,P,3/Di,P,4",
+    ];
+    for rows in cases {
+        check("", &[(rows, table)]);
+        assert!(said(rows).iter().all(|said| said.contains("another table beside")), "{rows}");
+    }
+    let [_, sheet] = both(&grid("who,n,,Key/Al,1,,AB-1/Bo,2/Cy,3,,AB-7"), "");
+    assert_eq!(written(&sheet), "who,n,Key/Al,1,AB-1/Bo,2,/Cy,3,AB-7");
+}
+
+#[test]
+fn a_tall_heading_of_wrapped_words_is_no_table() {
+    let heading = "Year,Month,Money/,,Kind,Units of/,,,the old,Worth in/,,,money,the new/,,,,,Stock,Mean";
+    let table = "year,month,kind,units,worth,stock,mean/2023,Jan,a,1,2,3,4/2023,Feb,b,5,6,7,8";
+    check("", &[(&format!("{heading}//{table}"), table)]);
+}
+
+#[test]
 fn a_total_of_more_rows_than_are_kept_is_left_out() {
     let mut rows = grid("item,note,qty");
     rows.extend((0..30_000).map(|n| vec![format!("p{n}"), "x".repeat(200), (n % 7).to_string()]));

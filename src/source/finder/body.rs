@@ -208,12 +208,27 @@ impl Body {
         let is_sure = is_declared || totals::has_formula(row, &frame) || self.is_statistic(row, grid)?;
         let is_total = match Candidate::of(row, &frame) {
             _ if is_sure => true,
+            _ if frame.summing_row == Some(row.number) => self.weigh_summing_row(row),
             Some(candidate) if frame.told.totals == Totals::Drop && candidate.is_labelled() => true,
             Some(candidate) => self.weigh_total(&candidate, row, grid)?,
             None => false,
         };
         self.ledger.totals += u64::from(is_total);
         Ok(is_total)
+    }
+
+    /// Whether a row that sums the records is set apart from them as a total is. If not, users hear of it.
+    fn weigh_summing_row(&mut self, row: &Row) -> bool {
+        let (frame, profile) = (&self.frame, &self.frame.profile);
+        let is_styled = row.is_bold() && !profile.is_bold;
+        let is_total = frame.told.totals == Totals::Drop
+            || profile.has_foreign_key(row)
+            || is_styled
+            || frame.is_apart(row) && row.count() > 2;
+        if !is_total {
+            self.left_out.keep_total(row);
+        }
+        is_total
     }
 
     /// Whether a row is labelled as a figure about the records, and its place or its figures agree.

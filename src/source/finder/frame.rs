@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::names::{self, Names};
 use super::profile::{Profile, without_tail};
 use super::row::Row;
-use super::{Grid, Role, Told, header, row_within, sides, start};
+use super::{Grid, Role, Told, header, row_within, sides, start, totals};
 use crate::diagnostic::Result;
 use crate::range::Area;
 
@@ -37,6 +37,8 @@ pub struct Frame {
     pub(super) profile: Profile,
     /// The first cells of its first two records.
     pub(super) first_labels: Vec<String>,
+    /// The number of its last row, if that is named like a record and sums the others, as a country does its states.
+    pub(super) summing_row: Option<u64>,
     /// How many blank rows most records have above them.
     pub(super) usual_gap: u64,
     /// The Excel table that it is, and how many rows of totals that has.
@@ -69,6 +71,7 @@ pub fn find(grid: &mut dyn Grid, told: &Told) -> Result<Frame> {
         is_header_doubtful: false,
         profile: Profile::default(),
         first_labels: Vec::new(),
+        summing_row: None,
         usual_gap: head.usual_gap,
         declared: None,
         told,
@@ -91,9 +94,11 @@ impl Frame {
         self.declared = self.told.table_headed_by(&section[anchor]);
         self.is_table = self.declared.is_some() || start::is_table_alone(&section[anchor..]);
 
-        let is_record = |row: &&Row| !row.is_among(&head.rows[..start.section.start + top.records]);
-        self.profile =
-            Profile::of(without_tail(&section[top.records..]).iter().filter(is_record).take(MOST_ROWS));
+        let records = without_tail(&section[top.records..]);
+        self.summing_row = totals::summing_row(records);
+        let above = &head.rows[..start.section.start + top.records];
+        let is_record = |row: &&Row| !row.is_among(above) && self.summing_row != Some(row.number);
+        self.profile = Profile::of(records.iter().filter(is_record).take(MOST_ROWS));
         self.first_labels =
             section[top.records..].iter().take(2).map(|row| row.first().text.clone()).collect();
         let first_record = start.section.start + top.records;

@@ -58,8 +58,7 @@ impl LeftOut {
             .collect();
         if let Some(row) = &self.kept_total {
             let message =
-                "the record is labelled as a total, and is kept; set totals = \"drop\" if it is one"
-                    .to_owned();
+                "the record may be a total, and is kept; set totals = \"drop\" if it is one".to_owned();
             warnings.push(at(row, Code::TotalsRow, message).settled_by("totals", &["drop", "keep"]));
         }
         warnings

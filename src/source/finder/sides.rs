@@ -5,14 +5,32 @@ use std::ops::RangeInclusive;
 
 use super::profile::{Profile, heads_values};
 use super::row::{Cell, Row};
-use super::{Told, start, totals};
+use super::{Told, start, totals, words};
 
-/// The blank columns that have several filled ones on each side.
+/// The blank columns that have several filled ones on their left, and as many or a legend on their right.
 pub fn spacers(rows: &[Row]) -> Vec<u32> {
     let filled: BTreeSet<u32> = rows.iter().filter(|row| row.count() > 1).flat_map(Row::columns).collect();
     let filled: Vec<u32> = filled.into_iter().collect();
-    let is_spacer = |four: &&[u32]| four[2] > four[1] + 1 && four[3] == four[2] + 1;
-    filled.windows(4).filter(is_spacer).map(|four| four[1] + 1).collect()
+    let mut spacers = Vec::new();
+    for three in filled.windows(3).filter(|three| three[2] > three[1] + 1) {
+        let right = three[2];
+        if filled.contains(&(right + 1)) || is_legend(&within(rows, &(right..=right))) {
+            spacers.push(three[1] + 1);
+        }
+    }
+    spacers
+}
+
+/// Whether some rows explain codes, as `Y = yes` does, or as two cells do under a title such as `Key`.
+fn is_legend(rows: &[Row]) -> bool {
+    let Some((title, entries)) = rows.split_first().filter(|(_, entries)| !entries.is_empty()) else {
+        return false;
+    };
+    let has_mark = |row: &Row, marks: &[&str]| marks.iter().any(|mark| row.text().contains(mark));
+    if title.count() == 1 && words::is_legend(&title.first().text) {
+        return entries.iter().all(|row| row.count() == 2 || has_mark(row, &["=", ": ", " - ", " – "]));
+    }
+    rows.iter().all(|row| has_mark(row, &[" = "]))
 }
 
 /// The rows as they are within some columns.
@@ -43,6 +61,9 @@ fn table(rows: &[Row], told: &Told) -> Option<Vec<Row>> {
 /// The first row of the table to the right of a blank column, if it is not part of the one to the left.
 pub fn table_beside(rows: &[Row], spacer: u32, told: &Told) -> Option<Row> {
     let sides = [within(rows, &(0..=spacer)), within(rows, &(spacer..=u32::MAX))];
+    if is_legend(&sides[1]) {
+        return Some(sides[1][0].clone());
+    }
     let [Some(left), Some(right)] = sides.each_ref().map(|side| table(side, told)) else { return None };
     let is_declared = |side: &[Row]| {
         told.table_headed_by(&side[0]).is_some_and(|(area, _)| !area.columns().contains(&spacer))

@@ -83,7 +83,9 @@ fn is_table(rows: &[Row], next: &[Row]) -> bool {
             [column.texts, column.numbers, column.dates, column.booleans].into_iter().max().unwrap_or(0);
         most * 4 >= (column.texts + column.values()) * 3
     });
-    let is_even = records.iter().filter(|row| row.count() * 2 > width).count() * 2 > records.len();
+    // The lines of a tall header have only words, and each fills a few of its columns.
+    let span = if profile.typed_columns() == 0 { width.max(profile.columns.len()) } else { width };
+    let is_even = records.iter().filter(|row| row.count() * 2 > span).count() * 2 > records.len();
     if width >= next_width {
         return width > 2 || is_uniform && (records.len() > 1 || !names.has_figures());
     }
@@ -130,7 +132,7 @@ fn anchor(rows: &[Row]) -> usize {
         [.., widest] => widest,
     };
     let wide = rows.iter().position(|row| is_plain(row) && row.count() * 2 > width).unwrap_or(0);
-    let anchor = later_names(rows, wide).or_else(|| names_under_settings(rows, wide)).unwrap_or(wide);
+    let anchor = later_names(rows, wide).or_else(|| under_settings(rows, wide)).unwrap_or(wide);
     if anchor == 0 {
         return 0;
     }
@@ -157,9 +159,9 @@ fn later_names(rows: &[Row], wide: usize) -> Option<usize> {
     None
 }
 
-/// A row of names under the settings that an instrument writes first: a line of them that is wider
-/// than the table, or a pair on each line over two columns of figures.
-fn names_under_settings(rows: &[Row], wide: usize) -> Option<usize> {
+/// The row under the settings that an instrument writes first: a line of them that is wider than the
+/// table, or a pair on each line over two columns of figures, which may have no names.
+fn under_settings(rows: &[Row], wide: usize) -> Option<usize> {
     let (first, next) = (&rows[wide], rows.get(wide + 1)?);
     let is_narrower = |row: &Row| row.cells[row.count() - 1].column < first.cells[first.count() - 1].column;
     if first.has_figures() && rows[wide + 1..].iter().all(is_narrower) {
@@ -168,8 +170,17 @@ fn names_under_settings(rows: &[Row], wide: usize) -> Option<usize> {
     let pairs = rows[wide..].iter().take_while(|row| row.count() <= 2 && row.first().is_text()).count();
     let (names, records) = rows[wide + pairs.checked_sub(1)?..].split_first()?;
     let is_two_values = |row: &Row| row.count() == 2 && row.cells.iter().all(Cell::is_value);
-    let is_table = records.len() > 2 && records.iter().take(10).all(is_two_values) && names.could_be_names();
-    (pairs > 3 && is_table).then_some(wide + pairs - 1)
+    if records.len() < 3 || !records.iter().take(10).all(is_two_values) {
+        return None;
+    }
+    let settings = &rows[wide..wide + pairs];
+    if names.could_be_names() {
+        // Two rows of words may be names and their units.
+        let has_a_value = settings.iter().any(|row| row.cells.iter().any(Cell::is_value));
+        return (pairs > 3 || has_a_value).then_some(wide + pairs - 1);
+    }
+    // Names and then one odd record, such as `n.d., 5`, are a table.
+    (pairs > 2 || pairs == 2 && !first.could_be_names()).then_some(wide + pairs)
 }
 
 /// Whether the first row with several cells is only an entry of a list, with a remark beside it.

@@ -45,6 +45,20 @@ pub fn has_formula(row: &Row, frame: &Frame) -> bool {
     described.count() < 3 || label(row).is_some()
 }
 
+/// The number of the last of some records, if it has a label of its own and yet holds the sums of the others.
+pub fn summing_row(records: &[Row]) -> Option<u64> {
+    let (last, others) = records.split_last()?;
+    if others.len() < 3 || !last.first().is_text() || label(last).is_some() {
+        return None;
+    }
+    let mut sums = Sums::default();
+    for row in others {
+        sums.add(row);
+    }
+    let is_largest = sums.beside(last).any(|(figure, sum)| figure > sum.largest);
+    (is_largest && sums.evidence(last) >= TOTAL - 1).then_some(last.number)
+}
+
 /// The sums of a run of records.
 #[derive(Clone, Debug, Default)]
 pub struct Sums {

@@ -17,8 +17,8 @@ pub struct Watch {
     has_figures: Vec<bool>,
     /// The first cell of each title and each row of the header.
     openings: Vec<String>,
-    /// The number of the row under an Excel table's records.
-    below_table: u64,
+    /// The numbers of the row under an Excel table's records, and of a last row that sums the others.
+    known: [u64; 2],
 }
 
 impl Watch {
@@ -29,13 +29,14 @@ impl Watch {
         };
         let end = profile.columns.keys().take(4 * CELLS).next_back().map_or(0, |last| last + 1);
         let wide_titles = frame.above.iter().map(|(row, _)| row).filter(|row| row.count() > 1).take(4);
+        let below_table = frame.declared.map_or(0, |(area, _)| u64::from(area.last.row) + 2);
         Watch {
             usual_gap: frame.usual_gap,
             few_cells: frame.few_cells().min(CELLS - 1),
             key: profile.label_column().unwrap_or(u32::MAX),
             has_figures: (0..end).map(has_figures).collect(),
             openings: frame.header.iter().chain(wide_titles).map(|row| row.first().text.clone()).collect(),
-            below_table: frame.declared.map_or(0, |(area, _)| u64::from(area.last.row) + 2),
+            known: [below_table, frame.summing_row.unwrap_or(0)],
         }
     }
 
@@ -43,7 +44,7 @@ impl Watch {
     /// filled row above it, and `cells` are its filled cells with their columns.
     #[inline(always)]
     pub fn suspects<'a>(&self, after: u64, number: u64, cells: impl Iterator<Item = (u32, &'a str)>) -> bool {
-        if number - after - 1 > self.usual_gap || number == self.below_table {
+        if number - after - 1 > self.usual_gap || number == self.known[0] || number == self.known[1] {
             return true;
         }
         let mut count = 0;

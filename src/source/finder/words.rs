@@ -165,6 +165,9 @@ const NOTES: &[&str] = &[
     "end",
 ];
 
+/// What a list of the codes in a table is called.
+const LEGENDS: &[&str] = &["key", "legend", "legende", "légende", "legenda", "leyenda", "codes"];
+
 const PAGES: &[&str] = &["page", "seite", "página", "pagina", "blatt"];
 
 /// What sheets are called that come before the data.
@@ -273,6 +276,10 @@ fn has_a_total_word(text: &str) -> bool {
 fn is_one_of(labels: &[&str], text: &str) -> bool {
     let text = text.trim_end_matches([':', '.']);
     labels.iter().any(|label| label.eq_ignore_ascii_case(text))
+}
+
+pub fn is_legend(text: &str) -> bool {
+    is_one_of(LEGENDS, text)
 }
 
 pub fn is_mean(text: &str) -> bool {
