@@ -94,7 +94,7 @@ pub fn each_string(mut rest: &str, part: &str, mut visit: impl FnMut(&str)) -> R
 }
 
 /// `xml` from its next start tag on.
-#[inline]
+#[inline(always)]
 pub fn next_start_tag(mut xml: &str) -> Option<&str> {
     loop {
         let skip = match xml.as_bytes() {

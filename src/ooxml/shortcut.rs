@@ -31,7 +31,7 @@ pub fn row(xml: &str) -> Option<(Option<u32>, bool, usize)> {
 }
 
 /// The cell at the start of `xml`, and its length. Its formula's text is skipped.
-#[inline]
+#[inline(always)]
 pub fn cell(xml: &str) -> Option<(StoredCell<'_>, usize)> {
     let mut plain = Plain::after(xml, b"<c")?;
     let mut cell = StoredCell::default();
@@ -78,6 +78,20 @@ pub fn shared_indices(xml: &str) -> impl Iterator<Item = usize> {
     const BEFORE: &[u8] = b"\"s\"><v>";
     let index = move |at| Plain { xml, rest: &xml.as_bytes()[at + BEFORE.len()..] }.digits();
     memchr::memmem::find_iter(xml.as_bytes(), BEFORE).filter_map(index).map(|index| index as usize)
+}
+
+/// The place of the first `<` or `&` in a few bytes. A call to `memchr` would take longer than the search.
+#[inline(always)]
+fn end_of_short_token(bytes: &[u8; 16]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xFF;
+    let word = u128::from_le_bytes(*bytes);
+    // Taking 1 from a zero byte sets its top bit. Only bytes after the first zero can be marked wrongly.
+    let marks = |byte: u8| {
+        let zeroed = word ^ (ONES * u128::from(byte));
+        zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
+    };
+    let found = marks(b'<') | marks(b'&');
+    (found != 0).then(|| found.trailing_zeros() as usize / 8)
 }
 
 impl<'a> Plain<'a> {
@@ -149,7 +163,12 @@ impl<'a> Plain<'a> {
     /// A short value with no entities, such as a number.
     #[inline(always)]
     fn token(&mut self) -> Option<Cow<'a, str>> {
-        self.take(memchr::memchr2(b'<', b'&', self.rest)?).map(Cow::Borrowed)
+        let length = self
+            .rest
+            .first_chunk()
+            .and_then(end_of_short_token)
+            .or_else(|| memchr::memchr2(b'<', b'&', self.rest));
+        self.take(length?).map(Cow::Borrowed)
     }
 
     /// Text with its escapes undone. A carriage return is left to the parser, which normalizes it.

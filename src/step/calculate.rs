@@ -34,7 +34,7 @@ impl<'a> Calculator<'a> {
     }
 
     /// Moves on to a row.
-    #[inline]
+    #[inline(always)]
     pub fn load(&mut self, row: &Row<'a>, place: RowPlace, notes: &Notes) {
         if self.place.replace(place).map(RowPlace::origin) != Some(place.origin()) {
             self.scratch.spelling = notes.origins.get(place).spelling;

@@ -88,7 +88,7 @@ impl Decimal {
     }
 
     /// Reads `-?digits(.digits)?`.
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &str) -> Option<Decimal> {
         let bytes = text.as_bytes();
         let unsigned = bytes.strip_prefix(b"-").unwrap_or(bytes);

@@ -76,7 +76,7 @@ impl Key {
     }
 
     /// The 128-bit hash of a row's key, which tells keys apart as surely as their bytes do.
-    #[inline]
+    #[inline(always)]
     pub fn hash(&mut self, row: &Row) -> u128 {
         match self.columns[..] {
             [only] if !self.ignore_case => xxh3_128(row.cell(only).key(&mut self.scratch).as_bytes()),

@@ -26,7 +26,7 @@ impl Number {
     pub const ZERO: Number = Number::Exact(Decimal::ZERO);
 
     /// The number in a cell; `None` if it has none, or an exact one of over 38 digits.
-    #[inline]
+    #[inline(always)]
     pub fn of(cell: Cell) -> Option<Number> {
         match cell.kind {
             Kind::Integer | Kind::Decimal => Decimal::parse(cell.text).map(Number::Exact),

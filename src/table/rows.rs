@@ -178,8 +178,8 @@ impl Rows {
     #[inline]
     pub fn preload(&self, index: usize) {
         let bytes = self.data.as_bytes();
-        let ends = [self.start(index), (self.ends[index] as usize).wrapping_sub(1)];
-        std::hint::black_box(ends.map(|at| bytes.get(at).copied()));
+        let (first, last) = (self.start(index), (self.ends[index] as usize).wrapping_sub(1));
+        std::hint::black_box((bytes.get(first).copied(), bytes.get(last).copied()));
     }
 
     /// Every row in turn.

@@ -66,6 +66,7 @@ fn each_sheet_has_its_own_title_totals_and_chart() {
         &["ref=\"A4:C7\"", "<autoFilter ref=\"A4:C6\"", "totalsRowLabel=\"Total\""],
     );
     has(&part("xl/charts/chart1.xml"), &["Mill!$B$5:$B$6", "<c:v>0.1</c:v>", "<c:v>0.2</c:v>", "123456"]);
+    has(&part("xl/charts/chart1.xml"), &["<c:min val=\"0\"/>"]);
     has(&part("xl/theme/theme1.xml"), &["<a:accent1><a:srgbClr val=\"123456\""]);
 
     let other = "out/R&D =1/r.xlsx";

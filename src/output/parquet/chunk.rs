@@ -114,7 +114,7 @@ pub fn encode<T: Value>(column: ColumnDescPtr, is_filled: &[bool], values: &[T])
     }
 
     let distinct = dictionary.as_ref().map_or(values, |dictionary| &dictionary.entries);
-    let bounds = distinct.iter().copied().min().zip(distinct.iter().copied().max());
+
     let bytes = Bytes::from(pages.out.into_inner()?);
     let metadata = ColumnChunkMetaData::builder(column)
         .set_compression(Compression::SNAPPY)
@@ -124,7 +124,7 @@ pub fn encode<T: Value>(column: ColumnDescPtr, is_filled: &[bool], values: &[T])
         .set_num_values(is_filled.len() as i64)
         .set_dictionary_page_offset(dictionary.is_some().then_some(0))
         .set_data_page_offset(data_offset as i64)
-        .set_statistics(T::statistics(bounds, (is_filled.len() - values.len()) as u64))
+        .set_statistics(T::statistics(T::bounds(distinct), (is_filled.len() - values.len()) as u64))
         .build()?;
     let closed = ColumnCloseResult {
         bytes_written: bytes.len() as u64,

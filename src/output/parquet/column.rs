@@ -40,15 +40,16 @@ pub fn describe(name: &str, storage: Storage) -> Result<Type> {
 }
 
 /// A column of one row group.
-pub struct Gathered<'a> {
+pub struct Gathered {
     storage: Storage,
     is_filled: Vec<bool>,
-    values: Values<'a>,
+    values: Values,
 }
 
 /// The values of the rows that have one, in their physical type.
-enum Values<'a> {
-    Texts(Vec<&'a str>),
+enum Values {
+    /// The texts end to end, and where each ends.
+    Texts(String, Vec<usize>),
     Booleans(Vec<bool>),
     Days(Vec<i32>),
     Integers(Vec<i64>),
@@ -56,10 +57,10 @@ enum Values<'a> {
     Doubles(Vec<Double>),
 }
 
-impl<'a> Gathered<'a> {
+impl Gathered {
     pub fn new(storage: Storage) -> Self {
         let values = match storage {
-            Storage::Text | Storage::Json => Values::Texts(Vec::new()),
+            Storage::Text | Storage::Json => Values::Texts(String::new(), Vec::new()),
             Storage::Boolean => Values::Booleans(Vec::new()),
             Storage::Date => Values::Days(Vec::new()),
             Storage::Double => Values::Doubles(Vec::new()),
@@ -71,11 +72,14 @@ impl<'a> Gathered<'a> {
 
     /// Adds a cell; `None` if the column's storage does not hold it.
     #[inline(always)]
-    pub fn push(&mut self, cell: Cell<'a>) -> Option<()> {
+    pub fn push(&mut self, cell: Cell) -> Option<()> {
         self.is_filled.push(cell.kind != Kind::Empty);
         match &mut self.values {
             _ if cell.kind == Kind::Empty => {}
-            Values::Texts(values) => values.push(cell.text),
+            Values::Texts(texts, ends) => {
+                texts.push_str(cell.text);
+                ends.push(texts.len());
+            }
             Values::Booleans(values) => values.push(cell.text == "true"),
             Values::Days(values) => values.push(temporal::days(cell.text)?.try_into().ok()?),
             Values::Integers(values) => values.push(integer(cell, self.storage)?),
@@ -87,7 +91,14 @@ impl<'a> Gathered<'a> {
 
     pub fn encode(self, column: ColumnDescPtr) -> Result<Chunk> {
         match &self.values {
-            Values::Texts(values) => chunk::encode(column, &self.is_filled, values),
+            Values::Texts(texts, ends) => {
+                let (mut values, mut start) = (Vec::with_capacity(ends.len()), 0);
+                for &end in ends {
+                    values.push(&texts.as_bytes()[start..end]);
+                    start = end;
+                }
+                chunk::encode(column, &self.is_filled, &values)
+            }
             Values::Booleans(values) => chunk::encode(column, &self.is_filled, values),
             Values::Days(values) => chunk::encode(column, &self.is_filled, values),
             Values::Integers(values) => chunk::encode(column, &self.is_filled, values),

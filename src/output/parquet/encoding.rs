@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::hash::Hash;
 
-use parquet::file::statistics::Statistics;
+use parquet::file::statistics::{Statistics, ValueStatistics};
 
 /// Longer texts would swell the footer, so a column that starts or ends with one has no bounds there.
 const LONGEST_BOUND: usize = 256;
@@ -15,6 +15,11 @@ pub trait Value: Copy + Hash + Ord {
 
     /// Appends values in the encoding `PLAIN`.
     fn push_plain(values: &[Self], out: &mut Vec<u8>);
+
+    /// The least and the greatest of some values.
+    fn bounds(values: &[Self]) -> Option<(Self, Self)> {
+        values.iter().copied().min().zip(values.iter().copied().max())
+    }
 
     /// What the footer says of a column, from its least and its greatest value.
     fn statistics(bounds: Option<(Self, Self)>, nulls: u64) -> Statistics;
@@ -68,17 +73,31 @@ impl Value for i128 {
     }
 }
 
-impl Value for &str {
-    fn push_plain(values: &[&str], out: &mut Vec<u8>) {
+impl Value for &[u8] {
+    fn push_plain(values: &[&[u8]], out: &mut Vec<u8>) {
         for value in values {
             out.extend_from_slice(&(value.len() as u32).to_le_bytes());
-            out.extend_from_slice(value.as_bytes());
+            out.extend_from_slice(value);
         }
+    }
+
+    /// Most texts are passed over at their first bytes.
+    fn bounds(values: &[Self]) -> Option<(Self, Self)> {
+        let start = |text: &[u8]| text.first_chunk().map(|start| u32::from_be_bytes(*start));
+        let (mut min, mut max) = (*values.first()?, *values.first()?);
+        for &value in values {
+            let is_between = start(min).is_some() && start(min) < start(value) && start(value) < start(max);
+            if !is_between {
+                min = min.min(value);
+                max = max.max(value);
+            }
+        }
+        Some((min, max))
     }
 
     fn statistics(bounds: Option<(Self, Self)>, nulls: u64) -> Statistics {
         let bounds = bounds.filter(|(min, max)| min.len().max(max.len()) <= LONGEST_BOUND);
-        let (min, max) = bounds.map(|(min, max)| (min.into(), max.into())).unzip();
+        let (min, max) = bounds.map(|(min, max)| (min.to_vec().into(), max.to_vec().into())).unzip();
         Statistics::byte_array(min, max, None, Some(nulls), false)
     }
 }
@@ -106,14 +125,10 @@ impl Value for Double {
         out.extend(values.iter().flat_map(|value| value.0.to_le_bytes()));
     }
 
-    /// The format asks that a bound of zero takes in both zeros.
     fn statistics(bounds: Option<(Double, Double)>, nulls: u64) -> Statistics {
-        let bound = |Double(bits), zero: f64| match f64::from_bits(bits) {
-            0.0 => zero,
-            number => number,
-        };
-        let (min, max) = bounds.map(|(min, max)| (bound(min, -0.0), bound(max, 0.0))).unzip();
-        Statistics::double(min, max, None, Some(nulls), false)
+        let (min, max) = bounds.map(|(min, max)| (f64::from_bits(min.0), f64::from_bits(max.0))).unzip();
+        // The file declares IEEE 754's total order, under which readers also need the count of NaNs.
+        Statistics::Double(ValueStatistics::new(min, max, None, Some(nulls), false).with_nan_count(Some(0)))
     }
 }
 

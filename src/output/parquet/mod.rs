@@ -17,7 +17,7 @@ use parquet::schema::types::{ColumnDescPtr, Type};
 use crate::diagnostic::{Error, Result};
 use crate::parallel::Ordered;
 use crate::spill::Stored;
-use crate::table::{Column, Rows};
+use crate::table::Column;
 use chunk::Chunk;
 use column::Gathered;
 use profile::Storage;
@@ -97,11 +97,9 @@ fn append<W: Write + Send>(
 
 /// The columns of one row group.
 fn encode(columns: &[(Storage, ColumnDescPtr)], pieces: Vec<Stored>) -> Result<Vec<Chunk>> {
-    let pieces: Vec<Rows> = pieces.into_iter().map(|piece| piece.rows()).collect::<Result<_>>()?;
-
     let mut gathered: Vec<Gathered> = columns.iter().map(|&(storage, _)| Gathered::new(storage)).collect();
-    for rows in &pieces {
-        for row in rows.iter() {
+    for piece in pieces {
+        for row in piece.rows()?.iter() {
             for ((cell, values), (_, column)) in row.zip(&mut gathered).zip(columns) {
                 if values.push(cell).is_none() {
                     let message = format!("{} does not fit column {}", cell.text, column.name());

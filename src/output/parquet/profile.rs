@@ -46,11 +46,13 @@ impl Profile {
     /// Takes in some rows.
     pub fn observe<'a>(&mut self, rows: impl Iterator<Item = Row<'a>>) {
         for row in rows {
-            for (column, cell) in row.enumerate().filter(|(_, cell)| cell.kind != Kind::Empty) {
-                if column >= self.0.len() {
-                    self.0.resize_with(column + 1, Seen::default);
+            for (column, cell) in row.enumerate() {
+                if column == self.0.len() {
+                    self.0.push(Seen::default());
                 }
-                self.0[column].observe(cell);
+                if cell.kind != Kind::Empty {
+                    self.0[column].observe(cell);
+                }
             }
         }
     }
@@ -94,7 +96,7 @@ impl Profile {
 }
 
 impl Seen {
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, Cell { kind, text, .. }: Cell) {
         match self.kinds.iter_mut().find(|(known, _)| *known == kind) {
             Some((_, count)) => *count += 1,
@@ -114,16 +116,25 @@ impl Seen {
             }
             Kind::Time => self.nanos |= has_nanos(text),
             Kind::Date | Kind::DateTime => {
-                let clock = text.get(11..).unwrap_or_default();
-                let zone = clock.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '.'));
-                self.nanos |= has_nanos(&clock[..clock.len() - zone.len()]);
-                self.far_year |= !("1678".."2262").contains(&text);
-                self.local |= zone.is_empty();
-                self.zoned |= !zone.is_empty();
-                self.offsets += u64::from(!matches!(zone, "" | "Z" | "+00:00"));
+                let year = text.as_bytes().first_chunk().map_or(0, |year| u32::from_be_bytes(*year));
+                self.far_year |=
+                    !(u32::from_be_bytes(*b"1678")..u32::from_be_bytes(*b"2262")).contains(&year);
+                if text.len() > "2024-01-31T08:30:00".len() {
+                    self.observe_fraction_and_zone(&text[11..]);
+                } else {
+                    self.local = true;
+                }
             }
             _ => {}
         }
+    }
+
+    fn observe_fraction_and_zone(&mut self, clock: &str) {
+        let zone = clock.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '.'));
+        self.nanos |= has_nanos(&clock[..clock.len() - zone.len()]);
+        self.local |= zone.is_empty();
+        self.zoned |= !zone.is_empty();
+        self.offsets += u64::from(!matches!(zone, "" | "Z" | "+00:00"));
     }
 
     /// The one type that holds every value, if there is one.

@@ -8,7 +8,7 @@ use rust_xlsxwriter::{
 use super::cells;
 use super::report::Area;
 use crate::job::{ChartKind, Colour};
-use crate::table::{Column, Kind, Rows};
+use crate::table::{Cell, Column, Kind, Rows};
 
 /// Up to this many records, a chart holds a copy of its values, for previews that do not read the sheet.
 pub const MAX_CACHED_RECORDS: u64 = 1000;
@@ -68,7 +68,7 @@ impl SheetChart {
             chart.title().set_name((name.as_str(), area.first - 1, only as u16));
         }
         if self.kind != ChartKind::Pie {
-            self.set_up_axes(&mut chart);
+            self.set_up_axes(&mut chart, points);
         }
         chart
             .set_width(WIDTH)
@@ -79,11 +79,18 @@ impl SheetChart {
         Ok(())
     }
 
-    fn set_up_axes(&self, chart: &mut Chart) {
+    fn set_up_axes(&self, chart: &mut Chart, points: &Rows) {
         if self.columns.len() == 2 {
             chart.legend().set_hidden();
         } else {
             chart.legend().set_position(ChartLegendPosition::Bottom);
+        }
+        // Excel starts the axis above zero if all values are close, which overstates how the bars differ.
+        let is_negative = |cell: Cell| cell.kind.is_numeric() && cell.text.starts_with('-');
+        let has_negatives = points.iter().any(|point| point.skip(1).any(is_negative));
+        if self.kind != ChartKind::Line && !points.is_empty() && !has_negatives {
+            let values = if self.kind == ChartKind::Bar { chart.x_axis() } else { chart.y_axis() };
+            values.set_min(0);
         }
         let pale = ChartLine::new().set_color(0xE0E0E0).clone();
         if self.kind == ChartKind::Bar {

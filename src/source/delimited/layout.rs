@@ -150,7 +150,7 @@ impl TextLayout {
     }
 
     /// Whether the finder should weigh a record. `after` is the last line of the one before it.
-    #[inline]
+    #[inline(always)]
     pub fn suspects(&self, watch: &Watch, after: u64, record: &Record) -> bool {
         let filled = (self.fields.start as u32..).zip(record.fields).filter(|(_, field)| !field.is_blank());
         watch.suspects(after, record.line, filled.map(|(column, field)| (column, field.raw)))

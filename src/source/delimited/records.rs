@@ -21,11 +21,12 @@ impl<'a> Field<'a> {
     }
 
     /// Its value.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, dialect: &Dialect, scratch: &'a mut String) -> &'a str {
-        if !self.is_escaped {
-            return self.raw;
-        }
+        if self.is_escaped { self.unescaped(dialect, scratch) } else { self.raw }
+    }
+
+    fn unescaped(&self, dialect: &Dialect, scratch: &'a mut String) -> &'a str {
         let (quote, escape) = (dialect.quote.filter(|_| self.is_quoted), dialect.escape);
         let marks = [quote.or(escape), escape.or(quote)].map(|mark| mark.unwrap_or_default());
         let bytes = self.raw.as_bytes();
@@ -141,7 +142,7 @@ impl<'a> Records<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self) -> Result<Option<Record<'a, '_>>, Unclosed> {
         let (bytes, start, line) = (self.text.as_bytes(), self.at, self.line);
         if start >= bytes.len() {
@@ -160,7 +161,7 @@ impl<'a> Records<'a> {
     }
 
     /// Takes a record's fields, and gives its end.
-    #[inline]
+    #[inline(always)]
     fn simple_fields(&mut self, mut at: usize) -> Result<usize, Unclosed> {
         let (text, stop, quote) = (self.text, self.stop, self.dialect.quote.unwrap_or(b' '));
         let (bytes, mut stops) = (text.as_bytes(), self.stops);

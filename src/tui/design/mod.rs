@@ -218,8 +218,11 @@ pub fn settings(app: &App) -> Vec<(Item, String)> {
             let adds = field.key.shape.of_entries().is_some() || field.path.ends_with(".highlight");
             let idle = matches!(field.role, Role::Button(..)) && !adds;
             if !idle && !settings.iter().any(|(_, path)| *path == field.path) {
-                let label =
-                    if field.label.is_empty() { words::label(field.key) } else { field.label.clone() };
+                let label = match field.heading {
+                    _ if !field.label.is_empty() => field.label.clone(),
+                    Some(heading) if !heading.is_empty() => heading.to_owned(),
+                    _ => words::label(field.key),
+                };
                 let item = Item::new(format!("{title} › {label}"), &field.key.path);
                 settings.push((Item { alias: field.key.path.clone(), ..item }, field.path));
             }

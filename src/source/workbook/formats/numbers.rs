@@ -106,22 +106,30 @@ pub fn from_iso<'a>(text: &str, shown: Shown, scratch: &'a mut String) -> Option
 
 /// A number that is stored as text. A whole or short one is copied; the 17 digits that Excel
 /// writes for others come down to the fewest that mean the same.
-#[inline]
 pub fn from_text<'a>(text: &'a str, scratch: &'a mut String) -> Option<Cell<'a>> {
-    let digits = &text.as_bytes()[usize::from(text.as_bytes().first() == Some(&b'-'))..];
-    let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    if whole == 1 || (whole > 1 && digits[0] != b'0') {
-        match &digits[whole..] {
-            [] if !matches!(text.as_bytes(), b"-0") => return Some(Cell::new(Kind::Integer, text)),
-            [b'.', fraction @ .., b'1'..=b'9']
-                if digits.len() <= 16 && fraction.iter().all(u8::is_ascii_digit) =>
-            {
-                return Some(Cell::new(Kind::Number, text));
-            }
-            _ => {}
+    match canonical_kind(text) {
+        Some(kind) => Some(Cell::new(kind, text)),
+        None => {
+            Some(from_float(text.trim().parse().ok().filter(|number: &f64| number.is_finite())?, scratch))
         }
     }
-    Some(from_float(text.trim().parse().ok().filter(|number: &f64| number.is_finite())?, scratch))
+}
+
+/// The type of a stored number that is in its canonical spelling already.
+#[inline(always)]
+pub fn canonical_kind(text: &str) -> Option<Kind> {
+    let digits = &text.as_bytes()[usize::from(text.as_bytes().first() == Some(&b'-'))..];
+    let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    match &digits[whole..] {
+        _ if whole == 0 || whole > 1 && digits[0] == b'0' => None,
+        [] if !matches!(text.as_bytes(), b"-0") => Some(Kind::Integer),
+        [b'.', fraction @ .., b'1'..=b'9']
+            if digits.len() <= 16 && fraction.iter().all(u8::is_ascii_digit) =>
+        {
+            Some(Kind::Number)
+        }
+        _ => None,
+    }
 }
 
 /// A number in its shortest spelling.

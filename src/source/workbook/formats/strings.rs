@@ -36,9 +36,15 @@ impl Run {
         self.text.len() + 4 * self.ends.len()
     }
 
-    #[inline]
-    fn bounds(&self, index: usize) -> std::ops::Range<usize> {
-        index.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[index] as usize
+    #[inline(always)]
+    fn start(&self, index: usize) -> usize {
+        index.checked_sub(1).map_or(0, |before| self.ends[before] as usize)
+    }
+
+    #[inline(always)]
+    fn get(&self, index: usize) -> &str {
+        let through = &self.text[..self.ends[index] as usize];
+        &through[self.start(index)..]
     }
 }
 
@@ -148,7 +154,7 @@ impl Lookup<'_> {
             self.known = self.strings.read_through(index)?;
         }
         match self.known.find(index) {
-            (Page::Memory(run), index) => Ok(&run.text[run.bounds(index)]),
+            (Page::Memory(run), index) => Ok(run.get(index)),
             (Page::Spilled(stored, bounds_at), index) => {
                 let bounds = stored.slice(bounds_at + 4 * index..bounds_at + 4 * index + 8)?;
                 let [start, end] = [0, 1].map(|side| u32::from_le_bytes(bounds.as_chunks().0[side]) as usize);
@@ -172,7 +178,7 @@ impl Lookup<'_> {
         let places: Vec<_> =
             indices.filter(|&index| index < self.known.count).filter_map(in_memory).collect();
         let starts: Vec<_> =
-            places.iter().map(|&(run, index)| run.text.as_bytes().get(run.bounds(index).start)).collect();
+            places.iter().map(|&(run, index)| run.text.as_bytes().get(run.start(index))).collect();
         std::hint::black_box(starts.into_iter().flatten().fold(0, |sum, byte| sum ^ byte));
     }
 }

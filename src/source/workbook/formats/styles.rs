@@ -185,10 +185,16 @@ impl Styles {
         from_float(number, scratch)
     }
 
-    /// The same for a number that is stored as text; `None` if the text is no number.
+    /// Whether a number in a style is neither a date nor a code.
+    #[inline(always)]
+    pub fn is_plain_number(&self, style: u16) -> bool {
+        self.format(style).is_none_or(|format| format.shown == Shown::Number && !format.pads_with_zeros)
+    }
+
+    /// As [`Styles::cell`], for a number that is stored as text; `None` if the text is no number.
     #[inline]
     pub fn cell_of_text<'a>(&self, text: &'a str, style: u16, scratch: &'a mut String) -> Option<Cell<'a>> {
-        if self.format(style).is_none_or(|format| format.shown == Shown::Number && !format.pads_with_zeros) {
+        if self.is_plain_number(style) {
             return from_text(text, scratch);
         }
         Some(self.cell(text.trim().parse().ok()?, style, scratch))

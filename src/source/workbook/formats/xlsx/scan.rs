@@ -75,7 +75,7 @@ pub fn rows(chunk: &[u8], prefix: &str, next_row: Option<u32>, context: &Context
 
 impl Scanner<'_> {
     /// Takes a row's start tag or a whole cell, and gives its length; or stops before a row.
-    #[inline]
+    #[inline(always)]
     fn element(&mut self, xml: &str) -> Result<Option<usize>> {
         if let Some((cell, length)) = shortcut::cell(xml)
             && !(cell.has_formula && self.context.formulas)
@@ -149,20 +149,44 @@ impl Scanner<'_> {
     fn cell(&mut self, cell: &StoredCell) -> Result<CellRef> {
         let at = cell.at.unwrap_or(self.next_cell);
         self.next_cell = CellRef::new(at.row, at.column.saturating_add(1));
+        // The commonest cells go straight to the piece, which is much faster than through a `Cell` in memory.
+        let (kind, text) = match (cell.value.as_deref(), cell.stored) {
+            (Some(text), Stored::Text) => (Some(Kind::Text), text),
+            (Some(text), Stored::Shared) if !text.is_empty() => {
+                let index =
+                    text.trim_ascii().parse().map_err(|_| damaged(format!("{at} names no shared string")))?;
+                (Some(Kind::Text), self.strings.get(index)?)
+            }
+            (Some(text), Stored::Number) if self.context.styles.is_plain_number(cell.style) => {
+                (numbers::canonical_kind(text), text)
+            }
+            _ => (None, ""),
+        };
+        let has_value = match kind {
+            Some(kind) => {
+                self.scanned.piece.push(at, cell.style, Cell::new(kind, text))?;
+                !text.is_empty()
+            }
+            None => self.other_cell(at, cell)?,
+        };
+        if cell.has_formula && self.context.is_uncalculated && has_value {
+            self.scanned.piece.remark(at, CellWarningKind::Uncalculated);
+        }
+        Ok(at)
+    }
+
+    /// Takes a cell that has no text or plain number, and says whether it has a value.
+    #[inline(always)]
+    fn other_cell(&mut self, at: CellRef, cell: &StoredCell) -> Result<bool> {
         let (styles, scratch) = (&self.context.styles, &mut self.scratch);
         let value = match (cell.value.as_deref(), cell.stored) {
-            (Some(text), Stored::Text) => Some(Cell::new(Kind::Text, text)),
             (None | Some(""), _) if cell.has_formula => Some(Cell::EMPTY),
             (None | Some(""), _) => {
                 self.scanned.piece.push_blank(at, cell.style, styles);
-                return Ok(at);
+                return Ok(false);
             }
             (Some(text), Stored::Number) => styles.cell_of_text(text, cell.style, scratch),
-            (Some(text), Stored::Shared) => {
-                let index =
-                    text.trim_ascii().parse().map_err(|_| damaged(format!("{at} names no shared string")))?;
-                Some(Cell::new(Kind::Text, self.strings.get(index)?))
-            }
+            (_, Stored::Text | Stored::Shared) => None,
             (Some(text), Stored::Boolean) => {
                 Some(boolean(!matches!(text.trim_ascii(), "0" | "false" | "FALSE" | "False")))
             }
@@ -172,10 +196,7 @@ impl Scanner<'_> {
         // What is not the number or the date that it claims to be stays as it was written.
         let value = value.unwrap_or_else(|| Cell::new(Kind::Text, cell.value.as_deref().unwrap_or_default()));
         self.scanned.piece.push(at, cell.style, value)?;
-        if cell.has_formula && self.context.is_uncalculated && !value.text.is_empty() {
-            self.scanned.piece.remark(at, CellWarningKind::Uncalculated);
-        }
-        Ok(at)
+        Ok(!value.text.is_empty())
     }
 }
 
