@@ -51,7 +51,7 @@ impl Spool {
 
     /// Keeps `rows`.
     pub fn put_rows(&self, rows: &Rows) -> Result<Stored> {
-        let mut bytes = Vec::with_capacity(rows.weight() + 4 * rows.len() + 4);
+        let mut bytes = Vec::new();
         rows.write_to(&mut bytes);
         self.put(&bytes)
     }

@@ -190,6 +190,7 @@ impl Rows {
     /// Appends the stored form: the row count and each row's end as little-endian `u32`, then the
     /// cells. Saved work areas hold it, so a change needs a new work area version.
     pub fn write_to(&self, out: &mut Vec<u8>) {
+        out.reserve(4 + 4 * self.len() + self.weight());
         out.extend((self.len() as u32).to_le_bytes());
         out.extend(self.ends.iter().flat_map(|end| end.to_le_bytes()));
         out.extend_from_slice(&self.data.as_bytes()[..self.start(self.len())]);

@@ -152,8 +152,8 @@ impl TextLayout {
     /// Whether the finder should weigh a record. `after` is the last line of the one before it.
     #[inline(always)]
     pub fn suspects(&self, watch: &Watch, after: u64, record: &Record) -> bool {
-        let filled = (self.fields.start as u32..).zip(record.fields).filter(|(_, field)| !field.is_blank());
-        watch.suspects(after, record.line, filled.map(|(column, field)| (column, field.raw)))
+        let texts = record.fields.iter().map(|field| if field.is_blank() { "" } else { field.raw });
+        watch.suspects(after, record.line, (self.fields.start as u32..).zip(texts))
     }
 
     /// Whether the table ends before this record.

@@ -41,7 +41,7 @@ impl Watch {
     }
 
     /// Whether a filled row may be something other than a record. `after` is the number of the
-    /// filled row above it, and `cells` are its filled cells with their columns.
+    /// filled row above it, and `cells` are its cells with their columns. Empty ones are passed over.
     #[inline(always)]
     pub fn suspects<'a>(&self, after: u64, number: u64, cells: impl Iterator<Item = (u32, &'a str)>) -> bool {
         if number - after - 1 > self.usual_gap || number == self.known[0] || number == self.known[1] {
@@ -49,6 +49,9 @@ impl Watch {
         }
         let mut count = 0;
         for (column, text) in cells {
+            if text.is_empty() {
+                continue;
+            }
             if count == 0 && (column > self.key || self.is_opening(text)) {
                 return true;
             }

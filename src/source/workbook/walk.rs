@@ -150,9 +150,9 @@ impl Walk {
         let (after, number) = (self.reached.0, u64::from(row) + 1);
         let Some(body) = self.body.as_mut().filter(|_| number > after) else { return Ok(self.reached.1) };
         let is_suspect = cursor.line().is_some_and(|line| {
-            let own = line.cells().filter(|(column, _)| self.area.columns().contains(column));
-            line.aggregates
-                || body.watch().suspects(after, number, own.map(|(column, cell)| (column, cell.text)))
+            let own_text = |column, text| if self.area.columns().contains(&column) { text } else { "" };
+            let texts = line.cells().map(|(column, cell)| (column, own_text(column, cell.text)));
+            line.aggregates || body.watch().suspects(after, number, texts)
         });
         let role = if is_suspect || body.is_alert() {
             body.role(after, number, &mut SheetGrid { cursor, area: self.area, wanted: &self.wanted })?

@@ -194,8 +194,9 @@ impl Scanner<'_> {
             (Some(text), Stored::Iso) => numbers::from_iso(text, styles.shown(cell.style), scratch),
         };
         // What is not the number or the date that it claims to be stays as it was written.
-        let value = value.unwrap_or_else(|| Cell::new(Kind::Text, cell.value.as_deref().unwrap_or_default()));
-        self.scanned.piece.push(at, cell.style, value)?;
+        let as_written = Cell::new(Kind::Text, cell.value.as_deref().unwrap_or_default());
+        let value = value.as_ref().unwrap_or(&as_written);
+        self.scanned.piece.push(at, cell.style, *value)?;
         Ok(!value.text.is_empty())
     }
 }
