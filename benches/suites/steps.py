@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from harness import HERE, Bench, Command, seconds
+from inputs import orders, repeated
 from step_jobs import JOBS, StepJob
 
 SORT = StepJob(
@@ -34,12 +36,14 @@ def run(bench: Bench) -> None:
 
 def other_orders(bench: Bench, rows: int) -> Path:
     """The same order numbers, with other values."""
+    if rows > ROWS:
+        return bench.cached(f"other-{rows}.csv", partial(repeated, other_orders(bench, ROWS), rows))
     make = [sys.executable, str(HERE / "tables.py"), "orders", str(rows)]
     return bench.cached(f"other-{rows}.csv", lambda path: subprocess.run([*make, path, "--seed", "2"], check=True))
 
 
 def ours(bench: Bench, job: StepJob, output: str, rows: int) -> Command:
-    text = job.job(bench.table("orders", rows), other_orders(bench, rows), f"out/{output}")
+    text = job.job(orders(bench, rows), other_orders(bench, rows), f"out/{output}")
     return bench.sheetwave("run", bench.job(f"steps-{rows}", text))
 
 

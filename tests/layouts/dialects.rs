@@ -29,6 +29,7 @@ fn escapes_quotes_and_long_delimiters_are_detected_or_given() {
         ("a,n\nDock\\, Sons,3\nC:\\x,4\n", "", "a|n / 'Dock, Sons'|3 / 'C:\\x'|4"),
         ("dir,n\n\"C:\\data\\\",3\n", "", "dir|n / 'C:\\data\\'|3"),
         ("'name','code'\n'Argentina','ar'\n", "", country),
+        ("'age'\t'vote'\n36\t1\n20\t0\n", "", "age|vote / 36|1 / 20|0"),
         ("name,code\n'Argentina','ar'\n", "quote = \"'\"", country),
         ("name,code\n'Korea, South','kr'\n", "", "name|code / 'Korea, South'|'kr'"),
         ("a,b\n'tis,x\nit's,'00\n", "", "a|b / ''tis'|'x' / 'it's'|''00'"),

@@ -1,6 +1,6 @@
 //! One column of a row group, as pages.
 //!
-//! The library writes the pages' headers and the footer. Its own column writer takes twice as long: it
+//! The library writes the pages' headers and the footer. Its own column writer is slower: it
 //! counts references to every text, and fills a dictionary even for a column of unique values.
 
 use std::collections::HashMap;

@@ -66,6 +66,7 @@ struct Line<'a> {
     reach: usize,
     is_stray: bool,
     has_quotes: bool,
+    is_all_quoted: bool,
 }
 
 /// The first lines, as one dialect splits them.
@@ -172,8 +173,11 @@ impl<'a> Trial<'a> {
                 escapes.into_iter().take(1 + usize::from(text.contains("\\'"))).map(with).find(is_sound)
             {
                 let with_quotes = single.lines.iter().filter(|line| line.has_quotes).count();
-                if single.score > best.score && single.is_flawless()
-                    || single.score == best.score && with_quotes * 2 >= single.lines.len().max(1)
+                // Over figures, only the names have quotes.
+                let has_quoted_names =
+                    single.lines.first().is_some_and(|line| line.fields > 1 && line.is_all_quoted);
+                let is_usual = has_quoted_names || with_quotes * 2 >= single.lines.len().max(1);
+                if single.score > best.score && single.is_flawless() || single.score == best.score && is_usual
                 {
                     best = single;
                 }
@@ -220,6 +224,7 @@ impl<'a> Trial<'a> {
                 reach: reach(record.fields),
                 is_stray: false,
                 has_quotes: record.fields.iter().any(|field| field.is_quoted()),
+                is_all_quoted: record.fields.iter().all(|field| field.is_quoted()),
             };
             if line.reach > 0 && !is_rule(raw) {
                 lines.push(Line { is_stray: records.strays > strays, ..line });
