@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import HERE, Bench, Command, seconds
-from inputs import orders, repeated
+from inputs import repeated
 from step_jobs import JOBS, StepJob
 
 SORT = StepJob(
@@ -43,14 +43,16 @@ def other_orders(bench: Bench, rows: int) -> Path:
 
 
 def ours(bench: Bench, job: StepJob, output: str, rows: int) -> Command:
-    text = job.job(orders(bench, rows), other_orders(bench, rows), f"out/{output}")
+    text = job.job(bench.table("orders", rows), other_orders(bench, rows), f"out/{output}")
     return bench.sheetwave("run", bench.job(f"steps-{rows}", text))
 
 
 def compare(bench: Bench, name: str, job: StepJob, output: str, peers: dict[str, Command]) -> tuple[float, list[str]]:
-    times = bench.race({"ours": ours(bench, job, output, ROWS), **peers})
+    # The sizes take turns too, since the machine's speed drifts.
+    sizes = {"ours": ours(bench, job, output, ROWS), "large": ours(bench, job, output, 10 * ROWS)}
+    times = bench.race(sizes | peers, repeats=bench.repeats)
     own, best = times["ours"], min((times[peer] for peer in peers), key=lambda timing: timing.wall)
-    large = bench.time(ours(bench, job, output, 10 * ROWS), repeats=bench.repeats)
+    large = times["large"]
     bench.goal(large.memory < 250, f"{name} on 10,000,000 rows in under 250 MiB")
     bench.goal(large.wall <= 13 * own.wall, f"{name} on ten times the rows in at most 13x the time")
     lead = best.wall / own.wall

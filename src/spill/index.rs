@@ -13,6 +13,9 @@ use crate::diagnostic::Result;
 /// In halves, since a `u128` would be aligned to 16 bytes and make an entry a third larger.
 type Hash = [u64; 2];
 
+/// The halves of a hash, and its number.
+type StoredEntry = [[u8; 8]; 3];
+
 /// As many as a table of 2^21 slots takes: 52 MB.
 const ENTRIES_IN_MEMORY: usize = 1_800_000;
 const ENTRY_BYTES: usize = 24;
@@ -25,6 +28,8 @@ pub struct Index {
     recent: HashMap<Hash, u64, foldhash::fast::FixedState>,
     capacity: usize,
     shelves: Vec<Shelf>,
+    /// Where the entries of each new shelf are put in order. Fresh memory of this size is slow to get.
+    dealt: Vec<StoredEntry>,
     spool: Spool,
 }
 
@@ -34,6 +39,7 @@ impl Default for Index {
             recent: HashMap::default(),
             capacity: ENTRIES_IN_MEMORY,
             shelves: Vec::new(),
+            dealt: Vec::new(),
             spool: Spool::new(0),
         }
     }
@@ -67,7 +73,7 @@ impl Index {
     #[inline]
     pub fn insert_hash(&mut self, hash: u128, number: u64) -> Result<Option<u64>> {
         if self.recent.len() == self.capacity {
-            self.shelves.push(Shelf::new(&self.recent, &self.spool)?);
+            self.shelves.push(Shelf::new(&self.recent, &mut self.dealt, &self.spool)?);
             self.recent.clear();
         }
         let hash = halves(hash);
@@ -76,6 +82,9 @@ impl Index {
 
     /// Brings into the processor's cache what these hashes will need. It can then wait for many at once.
     pub fn preload(&self, hashes: &[u128]) {
+        for &hash in hashes {
+            std::hint::black_box(self.recent.contains_key(&halves(hash)));
+        }
         for shelf in &self.shelves {
             for &hash in hashes {
                 std::hint::black_box(shelf.filter[bucket_of(hash as u64, shelf.filter.len())]);
@@ -90,6 +99,7 @@ impl Index {
         self.recent.clear();
         self.recent.shrink_to(4 * used);
         self.shelves.clear();
+        self.dealt = Vec::new();
     }
 
     fn shelved(&self, hash: Hash) -> Result<Option<u64>> {
@@ -117,7 +127,11 @@ fn filter_bits([_, high]: Hash) -> u64 {
 }
 
 impl Shelf {
-    fn new(entries: &HashMap<Hash, u64, foldhash::fast::FixedState>, spool: &Spool) -> Result<Shelf> {
+    fn new(
+        entries: &HashMap<Hash, u64, foldhash::fast::FixedState>,
+        dealt: &mut Vec<StoredEntry>,
+        spool: &Spool,
+    ) -> Result<Shelf> {
         let pages = entries.len().div_ceil(PAGE_ENTRIES);
         let mut filter = vec![0; (entries.len() * FILTER_BITS_PER_ENTRY).div_ceil(64)];
         let words = filter.len();
@@ -130,11 +144,11 @@ impl Shelf {
         for page in 1..=pages {
             page_starts[page] += page_starts[page - 1];
         }
-        let mut dealt = vec![[[0; 8]; 3]; entries.len()];
+        dealt.resize(entries.len(), StoredEntry::default());
         for (&hash, &number) in entries {
             let start = &mut page_starts[bucket_of(hash[0], pages)];
             *start -= 1;
-            dealt[*start as usize] = [hash[0], hash[1], number].map(u64::to_le_bytes);
+            dealt[*start as usize] = [hash[0].to_le_bytes(), hash[1].to_le_bytes(), number.to_le_bytes()];
         }
         Ok(Shelf { filter, page_starts, entries: spool.put(dealt.as_flattened().as_flattened())? })
     }
@@ -149,9 +163,8 @@ impl Shelf {
         let [start, end] = [page, page + 1].map(|page| self.page_starts[page] as usize * ENTRY_BYTES);
         let bytes = self.entries.slice(start..end)?;
         for entry in bytes.as_chunks::<8>().0.as_chunks::<3>().0 {
-            let [low, high, number] = entry.map(u64::from_le_bytes);
-            if [low, high] == hash {
-                return Ok(Some(number));
+            if entry[0] == hash[0].to_le_bytes() && entry[1] == hash[1].to_le_bytes() {
+                return Ok(Some(u64::from_le_bytes(entry[2])));
             }
         }
         Ok(None)
