@@ -2,12 +2,14 @@
 
 mod index;
 mod merge;
+mod queue;
 mod sorter;
 mod spool;
 mod tape;
 
 pub use index::Index;
 pub use merge::{SortKeys, Sorted};
+pub use queue::BatchQueue;
 pub use sorter::Sorter;
 pub use spool::{Spool, Stored};
 pub use tape::{Rewound, Tape};

@@ -13,7 +13,7 @@ use crate::diagnostic::Result;
 use crate::formula::{Formula, GroupId, Mistake, TableFormula, Totals};
 use crate::job::KeyColumns;
 use crate::parallel::Cancel;
-use crate::spill::{Spool, Stored};
+use crate::spill::{BatchQueue, Spool, Stored};
 use crate::table::{Batch, Column, Key, Kind, Row, RowPlace};
 
 /// About how many rows a partition has, when the groups do not all fit in memory at once.
@@ -148,7 +148,7 @@ struct Held {
     memory: usize,
     cancel: Cancel,
     spool: Spool,
-    batches: VecDeque<Stored>,
+    batches: BatchQueue,
     rows: usize,
     /// `None` once the groups have outgrown memory.
     totals: Option<Totals>,
@@ -158,12 +158,13 @@ struct Held {
 
 impl Held {
     fn new(formula: &Arc<TableFormula>, memory: usize, cancel: Cancel) -> Held {
+        let spool = Spool::new(memory);
         Held {
             formula: Arc::clone(formula),
             memory,
             cancel,
-            spool: Spool::new(memory),
-            batches: VecDeque::new(),
+            batches: BatchQueue::new(&spool),
+            spool,
             rows: 0,
             totals: Some(Totals::new(formula)),
             partitions: Vec::new(),
@@ -174,7 +175,7 @@ impl Held {
     fn settle_in_partitions(&mut self) -> Result<()> {
         let count = (self.rows / PARTITION_ROWS).clamp(16, MOST_PARTITIONS);
         self.partitions.resize_with(count, Partition::default);
-        for stored in &self.batches {
+        for stored in self.batches.stored()? {
             self.cancel.check()?;
             for (row, place) in stored.batch()?.iter() {
                 let partition = &mut self.partitions[partition_of(take_group(&mut row.clone()), count)];
@@ -222,7 +223,7 @@ impl Step for Held {
         }
         self.totals.take_if(|totals| totals.weight() > self.memory);
         self.rows += batch.len();
-        self.batches.push_back(self.spool.put_batch(&batch)?);
+        self.batches.push(batch)?;
         Ok(Batch::default())
     }
 
@@ -234,13 +235,13 @@ impl Step for Held {
                 None => self.settle_in_partitions()?,
             }
         }
-        let Some(stored) = self.batches.pop_front() else {
+        let Some(batch) = self.batches.pop()? else {
             *self = Held::new(&self.formula, self.memory, self.cancel.clone());
             return Ok(None);
         };
         match &mut self.totals {
-            Some(totals) => with_totals(totals, &stored.batch()?).map(Some),
-            None => self.with_totals_from_partitions(&stored.batch()?).map(Some),
+            Some(totals) => with_totals(totals, &batch).map(Some),
+            None => self.with_totals_from_partitions(&batch).map(Some),
         }
     }
 }

@@ -84,7 +84,7 @@ impl Moment {
 
 impl<'a> Value<'a> {
     /// The value of a cell. One that no variant holds exactly is its text.
-    #[inline]
+    #[inline(always)]
     pub fn of(cell: Cell<'a>) -> Value<'a> {
         let text = cell.text;
         let value = match cell.kind {
@@ -93,7 +93,10 @@ impl<'a> Value<'a> {
             Kind::Boolean => return Value::Boolean(text == "true"),
             Kind::Error => return Value::Error(text),
             Kind::Json => return Value::Json(text),
-            Kind::Integer | Kind::Number | Kind::Decimal => Number::of(cell).map(Value::Number),
+            Kind::Integer | Kind::Number | Kind::Decimal => match Number::of(cell) {
+                Some(number) => return Value::Number(number),
+                None => None,
+            },
             Kind::Date => temporal::days(text).map(Value::Date),
             Kind::DateTime => Moment::parse(text).map(Value::DateTime),
             Kind::Time => temporal::clock(text).map(|(nanos, _)| Value::Time(nanos)),

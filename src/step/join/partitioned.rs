@@ -14,7 +14,7 @@ use super::matching::{MOST_PAIRS, Matching};
 use super::other::Partner;
 use crate::diagnostic::Result;
 use crate::parallel::{Cancel, Ordered};
-use crate::spill::{Rewound, Spool, Stored, Tape, bucket_of};
+use crate::spill::{BatchQueue, Rewound, Spool, Stored, Tape, bucket_of};
 use crate::step::finishing::Finishing;
 use crate::step::{Notes, Step};
 use crate::table::{Batch, Key, RowPlace};
@@ -141,9 +141,7 @@ pub struct Partitioned {
     key: Key,
     /// One for each partition.
     keys: Vec<Keys>,
-    /// This link's batches are stored, and their keys hashed, on all cores.
-    storing: Ordered<Result<(Stored, Vec<u128>)>>,
-    held: Vec<Stored>,
+    held: BatchQueue,
     /// The bytes of rows that are held, and how many end a round.
     held_weight: usize,
     round_weight: usize,
@@ -162,7 +160,7 @@ struct Replay {
     /// The batch at hand, and its next row.
     batch: Arc<Batch>,
     next: usize,
-    later_batches: std::vec::IntoIter<Stored>,
+    later_batches: BatchQueue,
     combining: Finishing<Batch>,
 }
 
@@ -173,8 +171,7 @@ impl Partitioned {
         Partitioned {
             key: matching.key.clone(),
             keys: partitions.tapes.iter().map(|_| Keys::default()).collect(),
-            storing: Ordered::default(),
-            held: Vec::new(),
+            held: BatchQueue::new(&spool),
             held_weight: 0,
             round_weight: partitions.least_round.max(2 * other_weight),
             spool,
@@ -186,19 +183,7 @@ impl Partitioned {
         }
     }
 
-    /// Takes the oldest batch that is being stored, and says whether there was one.
-    fn hold_next(&mut self) -> Result<bool> {
-        let Some((stored, hashes)) = self.storing.pop().transpose()? else { return Ok(false) };
-        let count = self.keys.len();
-        for hash in hashes {
-            self.keys[bucket_of(hash as u64, count)].push(hash, &self.spool)?;
-        }
-        self.held.push(stored);
-        Ok(true)
-    }
-
     fn start_replay(&mut self) -> Result<Replay> {
-        while self.hold_next()? {}
         let (mut tasks, mut found) = (Ordered::default(), Vec::new());
         for (index, keys) in self.keys.iter_mut().map(std::mem::take).enumerate() {
             self.cancel.check()?;
@@ -218,7 +203,7 @@ impl Partitioned {
         }
         self.is_checked = true;
         self.held_weight = 0;
-        let later_batches = std::mem::take(&mut self.held).into_iter();
+        let later_batches = std::mem::replace(&mut self.held, BatchQueue::new(&self.spool));
         Ok(Replay { found, batch: Arc::default(), next: 0, later_batches, combining: Finishing::default() })
     }
 }
@@ -227,8 +212,8 @@ impl Replay {
     /// Has some more rows combined with their partners, and says whether there were any.
     fn queue(&mut self, matching: &Arc<Matching>, key: &mut Key, notes: &Notes) -> Result<bool> {
         if self.next == self.batch.len() {
-            let Some(stored) = self.later_batches.next() else { return Ok(false) };
-            self.batch = Arc::new(stored.batch()?);
+            let Some(batch) = self.later_batches.pop()? else { return Ok(false) };
+            self.batch = Arc::new(batch);
             self.next = 0;
         }
         let (first, count) = (self.next, self.found.len());
@@ -261,14 +246,12 @@ impl Replay {
 
 impl Step for Partitioned {
     fn push(&mut self, batch: Batch, _notes: &mut Notes) -> Result<Batch> {
-        if self.storing.is_full() {
-            self.hold_next()?;
+        let count = self.keys.len();
+        for hash in self.key.hashes(&batch.rows) {
+            self.keys[bucket_of(hash as u64, count)].push(hash, &self.spool)?;
         }
-        if !batch.is_empty() {
-            self.held_weight += batch.rows.weight();
-            let (mut key, spool) = (self.key.clone(), self.spool.clone());
-            self.storing.push(move || Ok((spool.put_batch(&batch)?, key.hashes(&batch.rows))));
-        }
+        self.held_weight += batch.rows.weight();
+        self.held.push(batch)?;
         Ok(Batch::default())
     }
 
