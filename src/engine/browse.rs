@@ -10,7 +10,7 @@ use super::links::{self, Links};
 use super::reading::{Needs, Purpose, Stream};
 use super::router::Router;
 use crate::diagnostic::{Cause, Error, Result, Warning};
-use crate::job::{Job, Resolved};
+use crate::job::{Job, Resolved, Split};
 use crate::output::Records;
 use crate::output::files::{FileOutput, Placement, Sink};
 use crate::parallel::Cancel;
@@ -117,7 +117,9 @@ struct Pager<'a> {
 }
 
 impl Pager<'_> {
-    fn link(&mut self, job: Resolved, link: usize, needs: &Needs, cancel: &Cancel) -> Result<()> {
+    fn link(&mut self, mut job: Resolved, link: usize, needs: &Needs, cancel: &Cancel) -> Result<()> {
+        // Nothing is placed, so no wave need be measured.
+        job.output.split = Split::WhenFull;
         let links = Links::new(
             inputs::to_preview(&Arc::new(job), link, needs.purpose.as_it_is, cancel),
             needs,

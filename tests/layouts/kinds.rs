@@ -115,6 +115,16 @@ fn a_tall_heading_of_wrapped_words_is_no_table() {
 }
 
 #[test]
+fn long_groups_are_added_up_past_their_words_and_dates() {
+    let group = |name: &str| {
+        Vec::from_iter((1..=28).map(|n| format!("{name},item {n},2024-02-{n:02},{n}"))).join("/")
+    };
+    let (header, east, west) = ("region,item,day,n", group("East"), group("West"));
+    let rows = format!("{header}/{east}/All East,all,2024-02-29,406/{west}/All West,all,2024-02-29,406");
+    check("", &[(&rows, &format!("{header}/{east}/{west}"))]);
+}
+
+#[test]
 fn a_total_of_more_rows_than_are_kept_is_left_out() {
     let mut rows = grid("item,note,qty");
     rows.extend((0..30_000).map(|n| vec![format!("p{n}"), "x".repeat(200), (n % 7).to_string()]));

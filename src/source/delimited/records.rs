@@ -337,8 +337,7 @@ impl Stops {
                 return bytes.len();
             }
             self.end = at + Block::BYTES;
-            self.bits =
-                Block::of(&bytes[at..]).find(|byte| (byte == stop) | (byte == b'\n') | (byte == b'\r'));
+            self.bits = Block::of(&bytes[at..]).find(&[stop, b'\n', b'\r']);
             // The zeros after a text's end are no delimiters.
             self.bits &= u64::MAX >> self.end.saturating_sub(bytes.len());
         }

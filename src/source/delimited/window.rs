@@ -166,8 +166,8 @@ impl Window {
 }
 
 impl Grid for Window {
-    fn row_after(&mut self, number: u64) -> Result<Option<Row>> {
-        Ok(self.with_record_after(number, row))
+    fn cells_after(&mut self, number: u64, is_wanted: &dyn Fn(u32) -> bool) -> Result<Option<Row>> {
+        Ok(self.with_record_after(number, |record, lines| row(record, lines, is_wanted)))
     }
 
     fn has_forgotten(&self, number: u64) -> bool {
@@ -175,12 +175,14 @@ impl Grid for Window {
     }
 }
 
-fn row(record: &Record, lines: &Lines) -> Row {
+fn row(record: &Record, lines: &Lines, is_wanted: &dyn Fn(u32) -> bool) -> Row {
     let first_column = u32::from(lines.short_header == Some(record.line));
     let mut scratch = String::new();
     let mut cells = Vec::new();
-    for (column, field) in (first_column..).zip(record.fields).filter(|(_, field)| !field.is_blank()) {
-        cells.push(Cell::of_text(column, field.text(&lines.dialect, &mut scratch), lines.mark));
+    for (column, field) in (first_column..).zip(record.fields) {
+        if !field.is_blank() && is_wanted(column) {
+            cells.push(Cell::of_text(column, field.text(&lines.dialect, &mut scratch), lines.mark));
+        }
     }
     let is_undelimited = record.fields.len() == 1;
     let overruns = is_undelimited && matches!(lines.dialect.split, Split::Fixed(_));

@@ -91,7 +91,7 @@ impl Body {
 
     /// The next filled row, unless the table is to stop at it.
     fn next(&self, after: u64, grid: &mut dyn Grid) -> Result<Option<Row>> {
-        let row = row_within(grid, after, &self.frame.columns)?;
+        let row = row_within(grid, after, &|column| self.frame.columns.contains(&column))?;
         Ok(row.filter(|row| !self.frame.told.stop_at.as_ref().is_some_and(|text| row.holds(text))))
     }
 
@@ -285,7 +285,13 @@ impl Body {
     /// Adds the records above a row to the ledger. Nothing is added up until a total may need it.
     fn add_up_to(&mut self, end: &Row, grid: &mut dyn Grid) -> Result<()> {
         self.ledger.is_incomplete |= grid.has_forgotten(self.ledger.through);
-        while let Some(row) = self.next(self.ledger.through, grid)?.filter(|row| row.number < end.number) {
+        // Sums need only the labels, and the columns that may have numbers.
+        let (columns, profile) = (&self.frame.columns, &self.frame.profile);
+        let unused = profile.columns_without_numbers();
+        let is_wanted = |column| columns.contains(&column) && unused.binary_search(&column).is_err();
+        while let Some(row) =
+            row_within(grid, self.ledger.through, &is_wanted)?.filter(|row| row.number < end.number)
+        {
             self.ledger.through = row.last;
             match self.left_out.role_of(row.number) {
                 Role::Record => self.ledger.add(&row, self.frame.is_apart(&row)),

@@ -170,7 +170,7 @@ impl Head {
         let most_rows = if is_long { MOST_ROWS_BESIDE } else { MOST_ROWS };
         while head.rows.len() + head.rules.len() < most_rows
             && (head.rows.len() < 12 || cells < MOST_CELLS && (is_long || run < ENOUGH_RECORDS))
-            && let Some(row) = row_within(grid, after, &told.columns)?
+            && let Some(row) = row_within(grid, after, &|column| told.columns.contains(&column))?
         {
             after = row.last;
             cells += row.count();

@@ -53,7 +53,12 @@ pub enum Role {
 /// The filled rows of a file or a sheet, around the one that is being read.
 pub trait Grid {
     /// The first filled row below the row with this number.
-    fn row_after(&mut self, number: u64) -> Result<Option<Row>>;
+    fn row_after(&mut self, number: u64) -> Result<Option<Row>> {
+        self.cells_after(number, &|_| true)
+    }
+
+    /// The same, with only the cells of the wanted columns. A row without any may be given or passed over.
+    fn cells_after(&mut self, number: u64, is_wanted: &dyn Fn(u32) -> bool) -> Result<Option<Row>>;
 
     /// Whether rows below this number have been let go, so that `row_after` passes over them.
     fn has_forgotten(&self, number: u64) -> bool;
@@ -126,11 +131,10 @@ impl Told {
     }
 }
 
-/// The next row that has a cell in `columns`, without its other cells.
-fn row_within(grid: &mut dyn Grid, after: u64, columns: &RangeInclusive<u32>) -> Result<Option<Row>> {
+/// The next row that has a cell in a wanted column, without its other cells.
+fn row_within(grid: &mut dyn Grid, after: u64, is_wanted: &dyn Fn(u32) -> bool) -> Result<Option<Row>> {
     let mut number = after;
-    while let Some(mut row) = grid.row_after(number)? {
-        row.cells.retain(|cell| columns.contains(&cell.column));
+    while let Some(mut row) = grid.cells_after(number, is_wanted)? {
         if !row.cells.is_empty() {
             row.gap = row.number - after - 1;
             return Ok(Some(row));

@@ -165,6 +165,14 @@ impl Profile {
         self.columns.values().filter(|column| column.is_typed()).count()
     }
 
+    /// The columns after the first that many records fill, none of them with a number or a placeholder.
+    pub fn columns_without_numbers(&self) -> Vec<u32> {
+        let has_none = |column: &Column| {
+            column.filled >= 20 && column.texts + column.dates + column.booleans == column.filled
+        };
+        self.columns.iter().skip(1).filter(|(_, column)| has_none(column)).map(|(&index, _)| index).collect()
+    }
+
     /// Whether nearly every record fills a column.
     pub fn is_always_filled(&self, column: &Column) -> bool {
         column.filled * 4 >= self.records * 3

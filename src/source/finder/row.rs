@@ -38,7 +38,8 @@ impl Cell {
         // Markdown puts bold type between stars.
         let starred = text.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
         let value = starred.unwrap_or(text);
-        let class = if words::is_missing(text) {
+        let starts_with_a_digit = text.starts_with(|first: char| first.is_ascii_digit());
+        let class = if !starts_with_a_digit && words::is_missing(text) {
             Class::Missing
         } else if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
             Class::Boolean

@@ -1,5 +1,7 @@
 //! Finds bytes in text 64 at a time. Where they lie close together, that is quicker than a search for each.
 
+use wide::u8x16;
+
 /// 64 bytes of a text, or its last bytes and then zeros.
 pub struct Block([u8; Block::BYTES]);
 
@@ -17,19 +19,16 @@ impl Block {
         Block(padded)
     }
 
-    /// A bit for each byte, from the lowest, which is set if the byte `is_wanted`.
+    /// A bit for each byte, from the lowest, which is set if the byte is one of the `wanted`.
     #[inline(always)]
-    pub fn find(&self, is_wanted: impl Fn(u8) -> bool) -> u64 {
-        /// Multiplying by this gathers the lowest bits of a word's bytes in its top byte.
-        const GATHER: u64 = 0x0102_0408_1020_4080;
-        // The compiler makes vector instructions of this loop.
-        let mut found = [0; Block::BYTES];
-        for (found, &byte) in found.iter_mut().zip(&self.0) {
-            *found = u8::from(is_wanted(byte));
-        }
+    pub fn find<const N: usize>(&self, wanted: &[u8; N]) -> u64 {
         let mut bits = 0;
-        for (index, word) in found.as_chunks().0.iter().enumerate() {
-            bits |= u64::from_le_bytes(*word).wrapping_mul(GATHER) >> 56 << (8 * index);
+        for &lanes in self.0.as_chunks().0.iter().rev() {
+            let mut found = u8x16::splat(0);
+            for &byte in wanted {
+                found |= u8x16::from_array(lanes).simd_eq(u8x16::splat(byte));
+            }
+            bits = bits << 16 | u64::from(found.to_bitmask());
         }
         bits
     }

@@ -219,15 +219,14 @@ impl<'a> Scanner<'a> {
         let mut in_string = false;
         'blocks: while at < bytes.len() {
             let block = Block::of(&bytes[at..]);
-            let mut in_strings = between(block.find(|byte| byte == b'"'));
+            let mut in_strings = between(block.find(b"\""));
             if in_string {
                 in_strings = !in_strings;
             }
-            // A square bracket differs from a curly one in this bit.
-            let mut marks =
-                block.find(|byte| (byte | 0x20 == b'{') | (byte | 0x20 == b'}') | (byte == b'\\'));
+
+            let mut marks = block.find(b"{}[]\\");
             if compact.is_some() {
-                marks |= block.find(|byte| (1..=b' ').contains(&byte)) & !in_strings;
+                marks |= block.find(b" \n\r\t") & !in_strings;
             }
             while marks != 0 {
                 let offset = marks.trailing_zeros();

@@ -14,7 +14,7 @@ pub struct SheetGrid<'a> {
 }
 
 impl Grid for SheetGrid<'_> {
-    fn row_after(&mut self, mut number: u64) -> Result<Option<Row>> {
+    fn cells_after(&mut self, mut number: u64, is_wanted: &dyn Fn(u32) -> bool) -> Result<Option<Row>> {
         while let Ok(from) = u32::try_from(number) {
             self.cursor.read_to(from)?;
             let cursor = &*self.cursor;
@@ -25,7 +25,8 @@ impl Grid for SheetGrid<'_> {
             let mut cells = Vec::new();
             for ((column, value), style) in line.cells().zip(line.styles()) {
                 let is_spaces = !value.text.is_empty() && value.text.trim().is_empty();
-                if self.area.columns().contains(&column)
+                if is_wanted(column)
+                    && self.area.columns().contains(&column)
                     && self.wanted.has_column(column, cursor)
                     && !is_spaces
                 {

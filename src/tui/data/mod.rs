@@ -139,6 +139,11 @@ pub fn follow(app: &mut App) {
 
 /// Profiles the cursor's column: at once from the rows held, and from all rows when the plan is made.
 pub fn follow_profile(app: &mut App) {
+    // Reading every row would slow a run, for a profile that is not on show.
+    if app.screen != Screen::Data && app.is_busy(PROFILE) {
+        app.stop(PROFILE);
+        app.data.wants_whole_profile = true;
+    }
     let column = app.data.grid.column.at;
     let table = app.data.rows().filter(|table| app.screen == Screen::Data && column < table.columns().len());
     let Some((table, (job, subject))) = table.zip(app.data.loaded.clone()) else { return };
