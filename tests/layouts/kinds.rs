@@ -117,10 +117,11 @@ fn a_tall_heading_of_wrapped_words_is_no_table() {
 #[test]
 fn long_groups_are_added_up_past_their_words_and_dates() {
     let group = |name: &str| {
-        Vec::from_iter((1..=28).map(|n| format!("{name},item {n},2024-02-{n:02},{n}"))).join("/")
+        Vec::from_iter((1..=28).map(|n| format!("{name},item {n},2024-02-{n:02},{n},2"))).join("/")
     };
-    let (header, east, west) = ("region,item,day,n", group("East"), group("West"));
-    let rows = format!("{header}/{east}/All East,all,2024-02-29,406/{west}/All West,all,2024-02-29,406");
+    let (header, east, west) = ("region,item,day,n,m", group("East"), group("West"));
+    let rows =
+        format!("{header}/{east}/All East,all,2024-02-29,406,56/{west}/All West,all,2024-02-29,406,56");
     check("", &[(&rows, &format!("{header}/{east}/{west}"))]);
 }
 
