@@ -43,8 +43,15 @@ impl From<BytesStart<'_>> for Element {
 }
 
 /// A tag's attributes, by their names without prefixes.
+#[inline]
 pub fn attributes<'a>(tag: &'a BytesStart) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
-    spelt_attributes(tag).map(|found| (found.key.local_name().into_inner(), normalized(found)))
+    spelt_attributes(tag).map(|found| (local_name(found.key.0), normalized(found)))
+}
+
+/// Names are so short that a plain loop finds their colon soonest.
+#[inline(always)]
+fn local_name(name: &str) -> &str {
+    name.bytes().position(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
 }
 
 /// A tag's attributes as they are spelt.
@@ -54,7 +61,11 @@ fn spelt_attributes<'a>(tag: &'a BytesStart) -> impl Iterator<Item = Attribute<'
     attributes.map_while(Result::ok)
 }
 
+#[inline(always)]
 fn normalized(attribute: Attribute<'_>) -> Cow<'_, str> {
+    if !attribute.value.bytes().any(|byte| byte == b'&' || byte < b' ') {
+        return attribute.value;
+    }
     attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value)
 }
 

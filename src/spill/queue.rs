@@ -15,6 +15,12 @@ pub struct BatchQueue {
     spool: Spool,
 }
 
+impl Default for BatchQueue {
+    fn default() -> Self {
+        BatchQueue::new(&Spool::new(0))
+    }
+}
+
 impl BatchQueue {
     /// An empty queue.
     pub fn new(spool: &Spool) -> BatchQueue {

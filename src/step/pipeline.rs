@@ -13,7 +13,7 @@ use crate::formula::Scope;
 use crate::job::{KeyColumns, OnError, Resolved, STEP_MEMORY};
 use crate::parallel::{Cancel, Ordered};
 use crate::source::Origin;
-use crate::spill::{Spool, Stored};
+use crate::spill::{BatchQueue, Spool};
 use crate::table::{Batch, Column, Key};
 
 /// The memory for batches that are read ahead. Past it they wait in a temporary file.
@@ -141,28 +141,29 @@ impl Pipeline {
             if self.on_error == OnError::Fail && !notes.rejections.is_empty() {
                 return Err(notes.rejections.swap_remove(0).into_error());
             }
-            read.push_back((None, notes));
+            read.push_back((false, notes));
         }
-        self.input = Box::new(ReadAhead { read, rest: None });
+        self.input = Box::new(ReadAhead { read, ..ReadAhead::default() });
         Ok(())
     }
 
     /// Shows batches to `see` now, for as long as it asks for more. They still go on to later steps.
     pub fn read_ahead(&mut self, mut see: impl FnMut(&Batch, &mut Notes) -> Result<bool>) -> Result<()> {
         let mut input = self.take_input();
-        let (mut read, spool) = (VecDeque::new(), Spool::new(READ_AHEAD_IN_MEMORY));
+        let (mut read, mut rows) = (VecDeque::new(), BatchQueue::new(&Spool::new(READ_AHEAD_IN_MEMORY)));
         let mut rest = None;
         while let Some((batch, mut notes)) = input.next()? {
             self.context.cancel.check()?;
             let wants_more = see(&batch, &mut notes)?;
             let has_failed = self.on_error == OnError::Fail && !notes.rejections.is_empty();
-            read.push_back((Some(spool.put_batch(&batch)?), notes));
+            read.push_back((!batch.is_empty(), notes));
+            rows.push(batch)?;
             if has_failed || !wants_more {
                 rest = Some(input);
                 break;
             }
         }
-        self.input = Box::new(ReadAhead { read, rest });
+        self.input = Box::new(ReadAhead { read, rows, rest });
         Ok(())
     }
 
@@ -180,15 +181,17 @@ impl Pipeline {
 /// The batches that have been read ahead, then the rest. One that a step has taken leaves only its notes.
 #[derive(Default)]
 struct ReadAhead {
-    read: VecDeque<(Option<Stored>, Notes)>,
+    /// For each batch, whether it has rows, and its notes.
+    read: VecDeque<(bool, Notes)>,
+    rows: BatchQueue,
     rest: Option<Box<dyn Input>>,
 }
 
 impl Input for ReadAhead {
     fn next(&mut self) -> Result<Option<(Batch, Notes)>> {
         match (self.read.pop_front(), &mut self.rest) {
-            (Some((Some(stored), notes)), _) => Ok(Some((stored.batch()?, notes))),
-            (Some((None, notes)), _) => Ok(Some((Batch::default(), notes))),
+            (Some((true, notes)), _) => Ok(self.rows.pop()?.map(|batch| (batch, notes))),
+            (Some((false, notes)), _) => Ok(Some((Batch::default(), notes))),
             (None, Some(rest)) => rest.next(),
             (None, None) => Ok(None),
         }

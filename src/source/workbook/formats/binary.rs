@@ -10,41 +10,50 @@ use crate::table::{Cell, Kind};
 #[derive(Clone, Copy)]
 pub struct Fields<'a>(pub &'a [u8]);
 
+#[cold]
 pub fn too_short() -> Error {
     damaged("a record is too short")
 }
 
 impl<'a> Fields<'a> {
+    #[inline(always)]
     pub fn take(&mut self, count: usize) -> Result<&'a [u8]> {
         self.0.split_off(..count).ok_or_else(too_short)
     }
 
     /// The same fields, less the first `count` bytes.
+    #[inline(always)]
     pub fn skip(&mut self, count: usize) -> Result<&mut Self> {
         self.take(count).map(|_| self)
     }
 
+    #[inline(always)]
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         self.take(N)?.try_into().map_err(|_| too_short())
     }
 
+    #[inline(always)]
     pub fn u8(&mut self) -> Result<u8> {
         self.array().map(u8::from_le_bytes)
     }
 
+    #[inline(always)]
     pub fn u16(&mut self) -> Result<u16> {
         self.array().map(u16::from_le_bytes)
     }
 
+    #[inline(always)]
     pub fn u32(&mut self) -> Result<u32> {
         self.array().map(u32::from_le_bytes)
     }
 
+    #[inline(always)]
     pub fn f64(&mut self) -> Result<f64> {
         self.array().map(f64::from_le_bytes)
     }
 
     /// A number packed into 30 bits, as an integer or the top of a double, perhaps times 100.
+    #[inline(always)]
     pub fn rk(&mut self) -> Result<f64> {
         let bits = self.u32()?;
         let number = if bits & 2 == 0 {

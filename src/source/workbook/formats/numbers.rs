@@ -133,6 +133,7 @@ pub fn canonical_kind(text: &str) -> Option<Kind> {
 }
 
 /// A number in its shortest spelling.
+#[inline(always)]
 pub fn from_float(number: f64, scratch: &mut String) -> Cell<'_> {
     scratch.clear();
     if !number.is_finite() {

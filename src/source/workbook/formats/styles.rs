@@ -155,7 +155,7 @@ impl Styles {
 
     /// A stored number as its style shows it. A code is the number, spelt as it is shown, and a
     /// length of time under a time's format is its moment, spelt as a duration.
-    #[inline]
+    #[inline(always)]
     pub fn cell<'a>(&self, number: f64, style: u16, scratch: &'a mut String) -> Cell<'a> {
         let Some(format) = self.format(style) else { return from_float(number, scratch) };
         scratch.clear();

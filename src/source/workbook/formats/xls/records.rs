@@ -18,6 +18,7 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    #[inline(always)]
     fn first(stream: &'a [u8]) -> Result<Self> {
         let mut stream = Fields(stream);
         let (id, length) = (stream.u16()?, stream.u16()?);
@@ -62,7 +63,13 @@ impl<'a> Record<'a> {
                 flags = self.fields.u8()?;
                 continue;
             }
-            units.push(if flags & 0x01 == 0 { self.fields.u8()?.into() } else { self.fields.u16()? });
+            let width = 1 + usize::from(flags & 0x01);
+            let here = (count - units.len()).min(self.fields.0.len() / width).max(1);
+            let bytes = self.fields.take(here * width)?;
+            match width {
+                1 => units.extend(bytes.iter().copied().map(u16::from)),
+                _ => units.extend(bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes)),
+            }
         }
         let mut unwanted = 4 * usize::from(runs) + phonetics as usize;
         while unwanted > 0 && self.has_more() {

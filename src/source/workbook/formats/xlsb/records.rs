@@ -39,6 +39,7 @@ impl Records {
     }
 
     /// The next record's type and fields.
+    #[inline(always)]
     pub fn next(&mut self) -> Result<Option<(u32, Fields<'_>)>> {
         let id = self.read_record().map_err(|error| unreadable(&self.part, &error))?;
         Ok(id.map(|id| (id, Fields(&self.buffer))))
@@ -49,6 +50,7 @@ impl Records {
         self.read as f64 / self.size.max(1) as f64
     }
 
+    #[inline(always)]
     fn read_record(&mut self) -> io::Result<Option<u32>> {
         if self.reader.fill_buf()?.is_empty() {
             return Ok(None);
@@ -67,13 +69,14 @@ impl Records {
     }
 
     /// A number in up to `bytes` bytes of seven bits each.
+    #[inline(always)]
     fn number(&mut self, bytes: u32) -> io::Result<u32> {
         let mut number = 0;
         for index in 0..bytes {
-            let mut byte = [0];
-            self.reader.read_exact(&mut byte)?;
-            number |= u32::from(byte[0] & 0x7F) << (7 * index);
-            if byte[0] < 0x80 {
+            let &byte = self.reader.fill_buf()?.first().ok_or(io::ErrorKind::UnexpectedEof)?;
+            self.reader.consume(1);
+            number |= u32::from(byte & 0x7F) << (7 * index);
+            if byte < 0x80 {
                 break;
             }
         }
