@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
 use super::{Stored, StoredCell, unescape_excel};
 use crate::range::CellRef;
 
@@ -83,15 +85,9 @@ pub fn shared_indices(xml: &str) -> impl Iterator<Item = usize> {
 /// The place of the first `<` or `&` in a few bytes. A call to `memchr` would take longer than the search.
 #[inline(always)]
 fn end_of_short_token(bytes: &[u8; 16]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xFF;
-    let word = u128::from_le_bytes(*bytes);
-    // Taking 1 from a zero byte sets its top bit. Only bytes after the first zero can be marked wrongly.
-    let marks = |byte: u8| {
-        let zeroed = word ^ (ONES * u128::from(byte));
-        zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
-    };
-    let found = marks(b'<') | marks(b'&');
-    (found != 0).then(|| found.trailing_zeros() as usize / 8)
+    let bytes = u8x16::from_array(*bytes);
+    let found = (bytes.simd_eq(u8x16::splat(b'<')) | bytes.simd_eq(u8x16::splat(b'&'))).to_bitmask();
+    (found != 0).then(|| found.trailing_zeros() as usize)
 }
 
 impl<'a> Plain<'a> {

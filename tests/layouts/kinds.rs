@@ -69,7 +69,7 @@ fn a_last_row_that_sums_the_others_is_a_total_only_if_it_is_set_apart() {
     let with_country = format!("{states}/Norland,65,20");
     check("", &[(&format!("{states}//Norland,65,20"), states), (&format!("{months}/Quarter,65"), months)]);
     check("totals = 'drop'", &[(&with_country, states)]);
-    check_kept("", &[&with_country]);
+    check_kept("", &[&with_country, "visits,n/1,1/2,1/3,1/4 or more,3"]);
     assert!(said(&with_country).iter().all(|said| said.contains("row 5: the record may be a total")));
     for quiet in [format!("{states}/Dale,61,2"), "k,v/a,0/b,5/c,0/d,5".to_owned()] {
         assert_eq!(said(&quiet), ["", ""]);
@@ -84,11 +84,11 @@ fn settings_above_two_columns_of_figures_are_passed() {
         "",
         &[
             (&format!("Probe,XR/Operator,Lab/Gain,20/{figures}"), &headless),
-            (&format!("Gain,20/Rate,50/{figures}"), &headless),
+            (&format!("Gain,20/Taken,2024-05-01/{figures}"), &headless),
             (&format!("Gain,20/Rate,50/{named}"), &named),
         ],
     );
-    check_kept("", &[&format!("dose,n/control,4/{figures}")]);
+    check_kept("", &[&format!("dose,n/control,4/{figures}"), &format!("dose,n/control,4/sham,5/{figures}")]);
 }
 
 #[test]
@@ -105,6 +105,8 @@ fn a_legend_beside_the_table_is_left_out() {
     }
     let [_, sheet] = both(&grid("who,n,,Key/Al,1,,AB-1/Bo,2/Cy,3,,AB-7"), "");
     assert_eq!(written(&sheet), "who,n,Key/Al,1,AB-1/Bo,2,/Cy,3,AB-7");
+    let [_, sheet] = both(&grid("who,n,,Codes/Al,1,,A - shop/Bo,2,,B - mill"), "");
+    assert_eq!(written(&sheet), "who,n,Codes/Al,1,A - shop/Bo,2,B - mill");
 }
 
 #[test]

@@ -14,7 +14,9 @@ pub fn spacers(rows: &[Row]) -> Vec<u32> {
     let mut spacers = Vec::new();
     for three in filled.windows(3).filter(|three| three[2] > three[1] + 1) {
         let right = three[2];
-        if filled.contains(&(right + 1)) || is_legend(&within(rows, &(right..=right))) {
+        let is_last = filled.last() == Some(&right);
+        if filled.binary_search(&(right + 1)).is_ok() || is_last && is_legend(&within(rows, &(right..=right)))
+        {
             spacers.push(three[1] + 1);
         }
     }
@@ -61,7 +63,8 @@ fn table(rows: &[Row], told: &Told) -> Option<Vec<Row>> {
 /// The first row of the table to the right of a blank column, if it is not part of the one to the left.
 pub fn table_beside(rows: &[Row], spacer: u32, told: &Told) -> Option<Row> {
     let sides = [within(rows, &(0..=spacer)), within(rows, &(spacer..=u32::MAX))];
-    if is_legend(&sides[1]) {
+    // With an entry in every row, it is a column of the table.
+    if is_legend(&sides[1]) && sides[1].len() != sides[0].len() {
         return Some(sides[1][0].clone());
     }
     let [Some(left), Some(right)] = sides.each_ref().map(|side| table(side, told)) else { return None };

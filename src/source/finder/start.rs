@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::profile::{Profile, heads_values};
-use super::row::{Cell, Row};
+use super::row::{Cell, Class, Row};
 use super::{Told, words};
 
 /// Where a table lies among the first rows.
@@ -174,13 +174,15 @@ fn under_settings(rows: &[Row], wide: usize) -> Option<usize> {
         return None;
     }
     let settings = &rows[wide..wide + pairs];
-    if names.could_be_names() {
+    if names.could_be_names() && names.cells.iter().all(|cell| cell.class != Class::Date) {
         // Two rows of words may be names and their units.
         let has_a_value = settings.iter().any(|row| row.cells.iter().any(Cell::is_value));
         return (pairs > 3 || has_a_value).then_some(wide + pairs - 1);
     }
-    // Names and then one odd record, such as `n.d., 5`, are a table.
-    (pairs > 2 || pairs == 2 && !first.could_be_names()).then_some(wide + pairs)
+    // Rows with a number, such as `control, 5`, may be records, and the first row their header.
+    let is_setting =
+        |row: &Row| row.cells.get(1).is_some_and(|cell| cell.is_text() || cell.class == Class::Date);
+    settings[1..].iter().any(is_setting).then_some(wide + pairs)
 }
 
 /// Whether the first row with several cells is only an entry of a list, with a remark beside it.

@@ -48,7 +48,8 @@ pub fn has_formula(row: &Row, frame: &Frame) -> bool {
 /// The number of the last of some records, if it has a label of its own and yet holds the sums of the others.
 pub fn summing_row(records: &[Row]) -> Option<u64> {
     let (last, others) = records.split_last()?;
-    if others.len() < 3 || !last.first().is_text() || label(last).is_some() {
+    let is_named = last.first().is_text() && last.first().text.starts_with(char::is_alphabetic);
+    if others.len() < 3 || !is_named || label(last).is_some() {
         return None;
     }
     let mut sums = Sums::default();

@@ -223,7 +223,6 @@ impl<'a> Scanner<'a> {
             if in_string {
                 in_strings = !in_strings;
             }
-
             let mut marks = block.find(b"{}[]\\");
             if compact.is_some() {
                 marks |= block.find(b" \n\r\t") & !in_strings;

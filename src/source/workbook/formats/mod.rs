@@ -253,14 +253,15 @@ impl Properties {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Value {
     kind: Kind,
-    text: String,
+    /// A sheet of `.ods` has one for each cell, and a short one takes no memory of its own.
+    text: compact_str::CompactString,
 }
 
 impl Value {
     /// Text; the empty string is no value.
     pub fn text(text: impl Into<String>) -> Self {
         let text = text.into();
-        Value { kind: if text.is_empty() { Kind::Empty } else { Kind::Text }, text }
+        Value { kind: if text.is_empty() { Kind::Empty } else { Kind::Text }, text: text.into() }
     }
 
     /// The value as a cell.
@@ -289,7 +290,7 @@ impl Value {
         let moment =
             zoned.or_else(|_| text.trim().parse::<jiff::civil::DateTime>().map(|moment| moment.to_string()));
         match moment {
-            Ok(moment) if !moment.starts_with('-') => Value { kind: Kind::DateTime, text: moment },
+            Ok(moment) if !moment.starts_with('-') => Value { kind: Kind::DateTime, text: moment.into() },
             _ => Value::text(text),
         }
     }
@@ -297,7 +298,7 @@ impl Value {
 
 impl From<Cell<'_>> for Value {
     fn from(cell: Cell) -> Self {
-        Value { kind: cell.kind, text: cell.text.to_owned() }
+        Value { kind: cell.kind, text: cell.text.into() }
     }
 }
 
