@@ -84,7 +84,7 @@ fn settings_above_two_columns_of_figures_are_passed() {
         "",
         &[
             (&format!("Probe,XR/Operator,Lab/Gain,20/{figures}"), &headless),
-            (&format!("Gain,20/Taken,2024-05-01/{figures}"), &headless),
+            (&format!("Rate,50/Taken,2024-05-01/Gain,20/{figures}"), &headless),
             (&format!("Gain,20/Rate,50/{named}"), &named),
         ],
     );

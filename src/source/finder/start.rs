@@ -174,7 +174,7 @@ fn under_settings(rows: &[Row], wide: usize) -> Option<usize> {
         return None;
     }
     let settings = &rows[wide..wide + pairs];
-    if names.could_be_names() && names.cells.iter().all(|cell| cell.class != Class::Date) {
+    if names.could_be_names() {
         // Two rows of words may be names and their units.
         let has_a_value = settings.iter().any(|row| row.cells.iter().any(Cell::is_value));
         return (pairs > 3 || has_a_value).then_some(wide + pairs - 1);
