@@ -13,41 +13,28 @@
 #![warn(missing_docs)]
 
 pub mod cli;
-pub mod database;
-pub mod diagnostic;
-pub mod engine;
-pub mod job;
-pub mod table;
-
-pub use parallel::Cancel;
-pub use store::Shard;
 
 mod history;
-mod ooxml;
-mod parallel;
-mod plan;
-mod progress;
 mod report;
-mod route;
-mod step;
-mod text;
+
+pub use sheetwave_base::parallel::Cancel;
+pub use sheetwave_base::{diagnostic, table};
+pub use sheetwave_engine::engine;
+pub use sheetwave_job as job;
+pub use sheetwave_source::database;
+pub use sheetwave_store::Shard;
+
+use sheetwave_base::{parallel, text};
+use sheetwave_source::route;
 
 // Reachable for this project's own tests, fuzz targets and pictures. They may change in any release.
 #[doc(hidden)]
-pub mod formula;
-#[doc(hidden)]
-pub mod output;
-#[doc(hidden)]
-pub mod range;
-#[doc(hidden)]
-pub mod source;
-#[doc(hidden)]
-pub mod spill;
-#[doc(hidden)]
-pub mod store;
-#[doc(hidden)]
 pub mod tui;
 #[doc(hidden)]
-pub mod typing;
+pub use sheetwave_base::{formula, range, spill, typing};
 #[doc(hidden)]
-pub mod work_area;
+pub use sheetwave_engine::{output, work_area};
+#[doc(hidden)]
+pub use sheetwave_source::source;
+#[doc(hidden)]
+pub use sheetwave_store as store;

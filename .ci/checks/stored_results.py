@@ -16,7 +16,7 @@ import libreoffice
 import openpyxl
 from openpyxl.worksheet.table import Table
 
-FUNCTIONS = Path(__file__).resolve().parents[2] / "src/output/template/results/functions.rs"
+FUNCTIONS = Path(__file__).resolve().parents[2] / "crates/engine/src/output/template/results/functions.rs"
 ROWS = """k,n,d
 Bolt,10,2024-01-31
 nut ,-2.5,2023-12-29

@@ -18,15 +18,19 @@ fn imports_follow_the_table_of_layers() {
     let doc = std::fs::read_to_string(root().join("docs/architecture.md")).unwrap();
     let rows = doc
         .lines()
-        .skip_while(|line| !line.starts_with("| Modules"))
+        .skip_while(|line| !line.starts_with("| Crate | Modules"))
         .skip(2)
         .take_while(|line| line.starts_with('|'));
-    let cells = rows.map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2));
+    let cells = rows.map(|row| row.split('|').nth(2).unwrap().split('`').skip(1).step_by(2));
     let layers: HashMap<&str, usize> =
         cells.enumerate().flat_map(|(layer, modules)| modules.map(move |name| (name, layer))).collect();
     let mut checked = 0;
-    for (path, code) in files(&root().join("src"), "rs") {
-        let first = path.strip_prefix(root().join("src")).unwrap().iter().next().unwrap().to_string_lossy();
+    // Each of the other crates is one module, so Cargo checks their imports.
+    let folders = ["crates/base/src", "crates/source/src", "crates/engine/src", "src"]
+        .map(|folder| root().join(folder));
+    for (path, code) in folders.iter().flat_map(|folder| files(folder, "rs")) {
+        let inside = folders.iter().find_map(|folder| path.strip_prefix(folder).ok()).unwrap();
+        let first = inside.iter().next().unwrap().to_string_lossy();
         let module = first.trim_end_matches(".rs");
         let code: String =
             code.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
@@ -62,15 +66,16 @@ fn used_paths(module: &str, code: &str) -> Vec<String> {
 
 #[test]
 fn the_template_files_import_each_other_in_no_circle() {
+    let engine = root().join("crates/engine/src");
     let module_of = |path: &std::path::Path| {
-        let path = path.strip_prefix(root().join("src")).unwrap().with_extension("");
+        let path = path.strip_prefix(&engine).unwrap().with_extension("");
         path.iter()
             .map(|step| step.to_str().unwrap())
             .filter(|step| *step != "mod")
             .collect::<Vec<_>>()
             .join("::")
     };
-    let modules: BTreeMap<String, String> = files(&root().join("src/output/template"), "rs")
+    let modules: BTreeMap<String, String> = files(&engine.join("output/template"), "rs")
         .into_iter()
         .map(|(path, code)| (module_of(&path), code))
         .collect();
@@ -93,9 +98,15 @@ fn the_template_files_import_each_other_in_no_circle() {
 
 #[test]
 fn every_dependency_is_used() {
-    let manifest: toml::Table = std::fs::read_to_string(root().join("Cargo.toml")).unwrap().parse().unwrap();
-    let code: String = files(&root().join("src"), "rs").into_iter().map(|(_, code)| code).collect();
-    let names = manifest["dependencies"].as_table().unwrap().keys().map(|name| name.replace('-', "_"));
-    let unused: Vec<String> = names.filter(|name| !code.contains(&format!("{name}::"))).collect();
-    assert!(unused.is_empty(), "{unused:?}");
+    let parts = std::fs::read_dir(root().join("crates")).unwrap().map(|entry| entry.unwrap().path());
+    for folder in parts.chain([root().to_owned()]) {
+        let manifest: toml::Table =
+            std::fs::read_to_string(folder.join("Cargo.toml")).unwrap().parse().unwrap();
+        let code: String = files(&folder.join("src"), "rs").into_iter().map(|(_, code)| code).collect();
+        let is_used =
+            |name: &str| code.contains(&format!("{name}::")) || code.contains(&format!("{name} as "));
+        let names = manifest["dependencies"].as_table().unwrap().keys().map(|name| name.replace('-', "_"));
+        let unused: Vec<String> = names.filter(|name| !is_used(name)).collect();
+        assert!(unused.is_empty(), "{}: {unused:?}", folder.display());
+    }
 }
