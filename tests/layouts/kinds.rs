@@ -136,6 +136,19 @@ fn a_total_of_more_rows_than_are_kept_is_left_out() {
 }
 
 #[test]
+fn a_subtotal_far_down_is_left_out_in_any_script() {
+    for label in ["Razem Łódź", "Radom razem", "SUMME MÜNCHEN", "ВСЕГО Москва", "東京 小計"]
+    {
+        let mut rows = grid("item,note,qty");
+        for _ in 0..3 {
+            rows.extend((0..2_000).map(|n| vec![format!("p{n}"), "x".to_owned(), (n % 7).to_string()]));
+            rows.extend(grid(&format!("{label},all of them,5995")));
+        }
+        assert_eq!(both(&rows, "").map(|table| table.unwrap().lines.len()), [6_001; 2], "{label}");
+    }
+}
+
+#[test]
 fn records_are_not_mistaken_for_anything() {
     check_kept(
         "",

@@ -80,3 +80,19 @@ fn unpacked(mut bytes: &[u8]) -> Option<RoutedBatch> {
     });
     Some(RoutedBatch { marks: marks.collect(), keys, batch })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_batch_waits_with_its_marks_and_without_its_buffer() {
+        let batch = Batch::with_capacity(1 << 18);
+        let buffer = batch.rows.packed().as_ptr();
+        let mut queue = Queue::new(Spool::new(0));
+        queue.push(RoutedBatch { marks: vec![Mark::End], keys: Rows::default(), batch }).unwrap();
+        let waited = queue.pop().unwrap().unwrap();
+        assert_eq!(waited.marks, [Mark::End]);
+        assert_ne!(waited.batch.rows.packed().as_ptr(), buffer);
+    }
+}

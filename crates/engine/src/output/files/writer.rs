@@ -19,7 +19,7 @@ use crate::table::Rows;
 /// The packed weight of a piece. Its XML is then about a megabyte.
 const PIECE_WEIGHT: usize = 256 << 10;
 /// The weight of unfinished pieces, over all sheets, at which they are moved to the spool.
-const UNFINISHED_WEIGHT: usize = 24 << 20;
+const UNFINISHED_WEIGHT: usize = 12 << 20;
 /// The most files that are written as their rows come. The pieces of others wait in the spool.
 const MAX_STREAMS: usize = 8;
 

@@ -249,21 +249,16 @@ pub fn may_be_total(text: &str) -> bool {
     };
     let may_end =
         matches!(&end, b"tal" | b"als" | b"aal" | b"sum" | b"mme" | b"amt" | [_, _, b':' | b' ' | b'*'])
+            || matches!(&end, b"alt" | b"aux" | b"mma" | b"uma" | b"zem" | b"kem" | b"lah" | b"lam" | b"pno")
+            || matches!(&end, b"ard" | b"nis" | b"ral")
             || end == *b"ale" && text.ends_with("otale")
-            || text.ends_with(['計', '计']);
+            || !end[2].is_ascii();
     (may_start || may_end) && has_a_total_word(text)
 }
 
 /// Keeps names such as `Grace` and `Crystal` off the slow path.
 #[inline(never)]
 fn has_a_total_word(text: &str) -> bool {
-    if !text.is_ascii() {
-        let stems = ["otal", "OTAL", "umme", "esamt", "того", "ТОГО", "сего", "計", "计", "계"];
-        // Latin letters with accents start with a byte under 0xD0.
-        let may_be_stem =
-            |three: &[u8]| matches!(three, b"ota" | b"OTA" | b"umm" | b"esa" | [0xD0..=0xFF, ..]);
-        return text.as_bytes().windows(3).any(may_be_stem) && stems.iter().any(|stem| text.contains(stem));
-    }
     let is_stem = |four: &[u8]| {
         let four = [four[0] | 0x20, four[1] | 0x20, four[2] | 0x20, four[3] | 0x20];
         matches!(
@@ -271,7 +266,18 @@ fn has_a_total_word(text: &str) -> bool {
             b"tota" | b"summ" | b"suma" | b"somm" | b"samt" | b"raze" | b"sum " | b" sum" | b"sum:"
         ) || matches!(&four, b"all " | b"rall" | b"forw" | b"lkem" | b"mlah" | b"plam" | b"upno")
     };
-    text.len() == 3 || is_mean(text) || text.as_bytes().windows(4).any(is_stem)
+    text.len() == 3 || is_mean(text) || text.as_bytes().windows(4).any(is_stem) || has_a_non_latin_total(text)
+}
+
+/// Only a text's ends count: 計 is in many everyday words, such as 計算 and 設計書.
+fn has_a_non_latin_total(text: &str) -> bool {
+    const SUM: [char; 3] = ['計', '计', '계'];
+    const CYRILLIC: [&str; 6] = ["итого", "Итого", "ИТОГО", "всего", "Всего", "ВСЕГО"];
+    let text = text.trim_matches(|c: char| !c.is_alphanumeric());
+    let is_second = text.chars().nth(1).is_some_and(|second| SUM.contains(&second));
+    text.ends_with(SUM)
+        || is_second && TOTALS.iter().chain(SURE_TOTALS).any(|word| text.starts_with(word))
+        || CYRILLIC.iter().any(|word| text.starts_with(word) || text.ends_with(word))
 }
 
 fn is_one_of(labels: &[&str], text: &str) -> bool {
@@ -411,12 +417,18 @@ mod tests {
     #[test]
     fn the_quick_test_passes_every_word_for_a_total() {
         for word in TOTALS.iter().chain(SURE_TOTALS) {
-            for text in [word.to_string(), format!("{word}:"), format!("{word} East")] {
+            let capitals = word.to_uppercase();
+            let with_names = [format!("{word} East"), format!("{word} Łódź"), format!("{capitals} MÜNCHEN")];
+            for text in
+                [word.to_string(), format!("{word}:"), format!("East {word}")].into_iter().chain(with_names)
+            {
                 assert!(may_be_total(&text) && total_label(&text).is_some(), "{text}");
             }
         }
         assert!(MEANS.iter().all(|word| may_be_total(word)));
         assert!(may_be_total("EAST TOTAL") && !may_be_total("Crystal") && !may_be_total("Grace"));
+        assert!(may_be_total("東京 小計") && may_be_total("«Москва, всего»"));
+        assert_eq!(["計算機", "設計書", "Нового года"].map(may_be_total), [false; 3]);
         assert_eq!(["Summer", "Totally", "Possum"].map(total_label), [None; 3]);
     }
 }
