@@ -9,11 +9,13 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import boto3
 from azure.storage.blob import BlobServiceClient
+from botocore.exceptions import ClientError
 
 INSTALLED = Path(os.environ["SHEETWAVE_SERVERS"])
 S3_ID, S3_SECRET, REGION = "dummy-key-id", "dummy-secret-key", "eu-west-1"
@@ -83,12 +85,31 @@ def s3_client(endpoint: str, service: str = "s3") -> Any:
     return boto3.client(service, endpoint_url=endpoint, region_name=REGION, **keys)
 
 
+class MinioProcess(Process):
+    """MinIO opens its port before it has set up its disk, and refuses requests until then."""
+
+    def start(self) -> None:
+        super().start()
+        client = s3_client(self.endpoint)
+
+        def answers() -> bool:
+            try:
+                client.list_buckets()
+            except ClientError as error:
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] != HTTPStatus.SERVICE_UNAVAILABLE:
+                    raise
+                return False
+            return True
+
+        eventually(answers, "MinIO to set up its disk")
+
+
 class Minio(Store):
     root = "s3://bucket"
 
     def __init__(self, folder: Path) -> None:
         port, self.data = free_port(), folder / "data"
-        self.server = Process(
+        self.server = MinioProcess(
             [str(INSTALLED / "minio/bin/minio"), "server", "--address", f"127.0.0.1:{port}", str(self.data)],
             port,
             folder,
