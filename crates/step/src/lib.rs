@@ -4,11 +4,16 @@
 //! A [`RowStep`] looks at one row at a time and runs on all cores; a [`Step`] sees the batches in order.
 //! Each batch travels with its [`Notes`]: what was rejected, and what users should hear about.
 
+use sheetwave_base::{diagnostic, formula, parallel, spill, table, text, typing};
+use sheetwave_job as job;
+use sheetwave_source::source;
+
 mod add;
 pub mod array;
 mod calculate;
 mod check;
 pub mod columns;
+mod counts;
 pub mod currency;
 mod distinct;
 mod drop;
@@ -38,6 +43,7 @@ mod totals;
 mod unique;
 mod unpivot;
 
+pub use counts::StepTotals;
 pub use input::SourceRows;
 pub use list::add_all;
 pub use lookup::Lookup;
