@@ -43,7 +43,8 @@ impl Lookalikes {
                 self.has_padded_fraction |= text.ends_with('0');
                 let (fewest, most) = self.decimals.unwrap_or((decimals, decimals));
                 self.decimals = Some((fewest.min(decimals), most.max(decimals)));
-                self.spellings.extend([text, " "]);
+                self.spellings.push_str(text);
+                self.spellings.push(' ');
             }
             None if text
                 .split_once(',')

@@ -56,20 +56,32 @@ pub struct Number {
 }
 
 /// The digits before and after the point of a short canonical number: the common case.
-#[inline]
+///
+/// It reads from the end, since a column's values differ less in their decimals than in their size.
+#[inline(always)]
 pub fn plain(text: &str) -> Option<(usize, usize)> {
     let bytes = text.as_bytes();
-    let digits = bytes.strip_prefix(b"-").unwrap_or(bytes);
-    let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    if whole == 0 || digits.len() > EXCEL_DIGITS || (whole > 1 && digits[0] == b'0') {
+    let digits = &bytes[usize::from(bytes.first() == Some(&b'-'))..];
+    if digits.len() > EXCEL_DIGITS {
         return None;
     }
-    match &digits[whole..] {
-        [] => Some((whole, 0)),
-        [b'.', fraction @ ..] if !fraction.is_empty() && fraction.iter().all(u8::is_ascii_digit) => {
-            Some((whole, fraction.len()))
+    let last = digits.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let (whole, decimals) = match &digits[..digits.len() - last] {
+        [] => (digits, 0),
+        [whole @ .., b'.'] if last > 0 && are_digits(whole) => (whole, last),
+        _ => return None,
+    };
+    (*whole.first()? != b'0' || whole.len() == 1).then_some((whole.len(), decimals))
+}
+
+/// A few digits are checked without a loop, whose end the processor could not foresee.
+#[inline(always)]
+fn are_digits(bytes: &[u8]) -> bool {
+    match bytes.len() {
+        count @ 1..=3 => {
+            bytes[0].is_ascii_digit() & bytes[count / 2].is_ascii_digit() & bytes[count - 1].is_ascii_digit()
         }
-        _ => None,
+        _ => bytes.iter().all(u8::is_ascii_digit),
     }
 }
 
@@ -280,6 +292,22 @@ pub fn push_float(out: &mut String, value: impl zmij::Float) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn plain_numbers_are_those_in_canonical_form() {
+        let canonical = regex::Regex::new(r"^-?(0|[1-9][0-9]*)(?:\.([0-9]+))?$").unwrap();
+        let mut texts = vec![String::new()];
+        for _ in 0..6 {
+            texts =
+                texts.iter().flat_map(|text| "-.07e".chars().map(move |c| format!("{text}{c}"))).collect();
+            for text in &texts {
+                let lengths =
+                    canonical.captures(text).map(|it| (it[1].len(), it.get(2).map_or(0, |it| it.len())));
+                assert_eq!(plain(text), lengths, "{text}");
+            }
+        }
+        assert_eq!(["", "-123456789012345", "1234567890123456"].map(plain), [None, Some((15, 0)), None]);
+    }
 
     #[test]
     fn every_spelling_gives_the_canonical_number() {

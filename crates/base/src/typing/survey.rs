@@ -93,13 +93,12 @@ impl Survey {
     #[inline]
     pub fn observe(&mut self, column: usize, line: u64, text: &str) {
         let Some((role, tally)) = self.columns.get_mut(column) else { return };
-        if !text.trim().is_empty() && (!tally.is_text() || is_declared(*role)) {
-            tally.observe(
-                Sighting { text: &narrowed(text), line, column },
-                self.set,
-                self.point_is_likely,
-                &mut self.scratch,
-            );
+        if tally.is_text() && !is_declared(*role) {
+            return;
+        }
+        let text = &*narrowed(text);
+        if !text.is_empty() {
+            tally.observe(Sighting { text, line, column }, self.set, self.point_is_likely, &mut self.scratch);
         }
     }
 

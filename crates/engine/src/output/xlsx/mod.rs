@@ -124,6 +124,7 @@ impl NewWorkbook {
         let amendments = Amendments {
             labels: properties.custom.split_off(given),
             whole_sheets: self.has_index.into(),
+            dimensions: designs.iter().map(|design| self.links[design.link].dimension(design)).collect(),
             tables: designs
                 .iter()
                 .filter_map(|design| self.links[design.link].table_ranges(design))

@@ -23,6 +23,8 @@ pub struct Parts(pub Vec<(String, Part)>);
 pub struct Amendments {
     /// How many sheets, from the first, keep their cells.
     pub whole_sheets: usize,
+    /// For each of the other sheets, the range that its cells take. `rust_xlsxwriter` would visit every row of it.
+    pub dimensions: Vec<String>,
     /// For each Excel table, its range and that of its filter. `rust_xlsxwriter` holds an entry for
     /// every cell of a table, so it is given one row.
     pub tables: Vec<[String; 2]>,
@@ -77,9 +79,8 @@ impl Parts {
             let xml = amendments.xml(&package, name)?;
             let index = index_in(name, "xl/worksheets/sheet");
             let part = match index.and_then(|index| index.checked_sub(amendments.whole_sheets)) {
-                Some(index) => {
-                    sheet(index, &xml).ok_or_else(|| damaged("a sheet has no place for its rows"))?
-                }
+                Some(index) => sheet(index, &xml, &amendments.dimensions[index])
+                    .ok_or_else(|| damaged("a sheet has no place for its rows"))?,
                 None => Part::Whole(Deflated::new(xml.as_bytes())),
             };
             parts.push((name.clone(), part));
@@ -94,10 +95,13 @@ fn index_in(name: &str, start: &str) -> Option<usize> {
 }
 
 /// A sheet without its rows. In XML a `<` always starts a tag.
-fn sheet(index: usize, xml: &str) -> Option<Part> {
-    let (before, _) = xml.split_once("<sheetData")?;
+fn sheet(index: usize, xml: &str, dimension: &str) -> Option<Part> {
+    let (start, rest) = xml.split_once("<dimension ")?;
+    let (_, rest) = rest.split_once("/>")?;
+    let (settings, _) = rest.split_once("<sheetData")?;
     let (_, after) = xml.split_once("</sheetData>").or(xml.split_once("<sheetData/>"))?;
-    Some(Part::Sheet { index, before: format!("{before}<sheetData>"), after: format!("</sheetData>{after}") })
+    let before = format!("{start}<dimension ref=\"{dimension}\"/>{settings}<sheetData>");
+    Some(Part::Sheet { index, before, after: format!("</sheetData>{after}") })
 }
 
 pub fn document_properties(properties: &Properties) -> Result<DocProperties, XlsxError> {

@@ -25,11 +25,48 @@ pub struct ColumnCells {
     /// The attribute for each style of number, and that for any other value.
     pub numbers: Arc<[Short]>,
     pub text: Short,
+    /// The attribute of its usual numbers, unless it has a format or a formula.
+    pub usual: Option<Short>,
     /// The attribute of its empty cells, if they are written.
     pub empty: Option<Short>,
     /// Its live formula, in the pieces that the row's number joins.
     pub formula: Option<Vec<String>>,
     pub total: Option<Total>,
+}
+
+impl ColumnCells {
+    #[inline(always)]
+    fn open(&self, xml: &mut Vec<u8>, quoted_number: &Short, attribute: &Short) {
+        self.start.push_to(xml);
+        quoted_number.push_to(xml);
+        attribute.push_to(xml);
+    }
+
+    /// Appends any cell of the `row` with this number, which is given as text too.
+    #[inline(always)]
+    fn push(&self, xml: &mut Vec<u8>, widest: &mut u8, row: (u64, &Short), cell: &Cell) {
+        let is_number = cells::is_number(cell);
+        let attribute = match cell.kind {
+            _ if is_number => {
+                *widest = (widths::of_value(cell, self.style.has_number_format()) as u8).max(*widest);
+                &self.numbers[usize::from(self.style.of(cell))]
+            }
+            Kind::Empty if self.formula.is_none() => match &self.empty {
+                Some(attribute) => attribute,
+                None => return,
+            },
+            _ => &self.text,
+        };
+        self.open(xml, row.1, attribute);
+        match (&self.formula, cell.kind) {
+            (Some(pieces), _) => {
+                cells::push_formula(xml, &pieces.join(itoa::Buffer::new().format(row.0)), cell)
+            }
+            _ if is_number => cells::push_number(xml, cell, 0),
+            (_, Kind::Empty) => xml.extend_from_slice(b"/>"),
+            _ => cells::push_other(xml, cell),
+        }
+    }
 }
 
 /// Encodes the rows of one link.
@@ -133,28 +170,14 @@ impl RowEncoder {
             if let Some(total) = total {
                 total.add(&cell, column.formula.is_some());
             }
-            let is_number = cells::is_number(&cell);
-            let attribute = match cell.kind {
-                _ if is_number => {
-                    *widest = (widths::of_value(&cell, column.style.has_number_format()) as u8).max(*widest);
-                    &column.numbers[usize::from(column.style.of(&cell))]
+            match &column.usual {
+                // Most numbers are like their column's first ones, and need no closer look.
+                Some(attribute) if column.style.is_usual(&cell) => {
+                    *widest = (cell.text.len() as u8).max(*widest);
+                    column.open(xml, &quoted_number, attribute);
+                    cells::push_number(xml, &cell, 0);
                 }
-                Kind::Empty if column.formula.is_none() => match &column.empty {
-                    Some(attribute) => attribute,
-                    None => continue,
-                },
-                _ => &column.text,
-            };
-            column.start.push_to(xml);
-            quoted_number.push_to(xml);
-            attribute.push_to(xml);
-            match (&column.formula, cell.kind) {
-                (Some(pieces), _) => {
-                    cells::push_formula(xml, &pieces.join(itoa::Buffer::new().format(number)), &cell)
-                }
-                _ if is_number => cells::push_number(xml, &cell, 0),
-                (_, Kind::Empty) => xml.extend_from_slice(b"/>"),
-                _ => cells::push_other(xml, &cell),
+                _ => column.push(xml, widest, (number, &quoted_number), &cell),
             }
         }
         xml.extend_from_slice(b"</row>");

@@ -89,13 +89,17 @@ impl LinkSheets {
             let text = if is_editable { Look::editable() } else { Format::new() };
             // What is typed into an empty cell shows in the column's format.
             let empty = is_editable.then(|| editable[usize::from(style.of_empty(table.columns[index].kind))]);
+            let numbers = if is_editable { &editable } else { &plain };
+            let formula = rows::formula_pieces(&table.columns, index)?;
+            let usual = style.of_usual().filter(|_| formula.is_none());
             cells.push(ColumnCells {
                 start: rows::cell_start(index),
                 style,
-                numbers: Arc::clone(if is_editable { &editable } else { &plain }),
+                numbers: Arc::clone(numbers),
                 text: look.attribute(align.text(text)),
+                usual: usual.map(|style| numbers[usize::from(style)]),
                 empty,
-                formula: rows::formula_pieces(&table.columns, index)?,
+                formula,
                 total: bound.totals[index],
             });
             header_formats.push(look.index(look.header(align, true)));
@@ -194,12 +198,6 @@ impl LinkSheets {
             worksheet.set_column_width(column as u16, width)?;
         }
         let area = self.area(design);
-        // The sheet's dimension follows from its cells, which the rows then take the place of.
-        worksheet.write_number(0, 0, 0)?.write_number(
-            self.layout.last_row(design.body),
-            area.last_column,
-            0,
-        )?;
         let header = self.layout.header_row().filter(|_| !self.columns.is_empty());
         if header.is_some() || self.bound.frozen > 0 {
             worksheet.set_freeze_panes(self.layout.first_row(), self.bound.frozen)?;
@@ -225,7 +223,6 @@ impl LinkSheets {
         self.bound.set_up(worksheet, area)?;
         let mut pixels = print::pixels(&widths);
         if let Some(chart) = &self.bound.chart {
-            worksheet.clear_cell(area.last, area.last_column);
             chart.insert(worksheet, area, &self.columns, &sheet.points, self.accent)?;
             pixels += chart::PIXELS;
         }
@@ -241,6 +238,12 @@ impl LinkSheets {
             last: first + design.body.max(1) - 1,
             last_column: self.columns.len().saturating_sub(1) as u16,
         }
+    }
+
+    /// The range that a sheet's cells take.
+    pub fn dimension(&self, design: &Design) -> String {
+        let last = CellRef::new(self.layout.last_row(design.body), self.area(design).last_column.into());
+        if last == CellRef::default() { last.to_string() } else { format!("A1:{last}") }
     }
 
     /// The range of a sheet's Excel table and that of its filter, if it has a table.

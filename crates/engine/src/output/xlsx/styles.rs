@@ -124,6 +124,26 @@ impl ColumnStyle {
         }
     }
 
+    /// The style of every value for which [`ColumnStyle::is_usual`] holds. A column with a number format has none.
+    pub fn of_usual(&self) -> Option<Style> {
+        let example = format!("{:.*}", self.decimals, 1.0);
+        self.numbers.is_none().then(|| self.of(&Cell::new(Kind::Decimal, &example)))
+    }
+
+    /// Whether a value is a short number with as many decimals as the column's first ones.
+    #[inline(always)]
+    pub fn is_usual(&self, cell: &Cell) -> bool {
+        let text = cell.text.as_bytes();
+        if !cell.kind.is_numeric() || text.len() > GENERAL_CHARACTERS || text.len() <= self.decimals {
+            return false;
+        }
+        if self.decimals == 0 {
+            return cell.kind == Kind::Integer;
+        }
+        let (start, fraction) = text.split_at(text.len() - self.decimals);
+        start.ends_with(b".") && fraction.iter().all(u8::is_ascii_digit)
+    }
+
     /// The style of an empty cell in a column of this kind.
     pub fn of_empty(&self, kind: Kind) -> Style {
         match kind {
@@ -161,5 +181,25 @@ mod tests {
         assert_eq!(numbers, ["0.00", "General", "0.000", "General", "General", "0.000000000000"]);
         assert_eq!(code(Kind::Integer, "123456789012"), "0");
         assert_eq!(code(Kind::Duration, "PT1H0M0.5S"), "[h]:mm:ss.000");
+    }
+
+    #[test]
+    fn a_usual_number_is_written_as_any_other_would_be() {
+        let mut cells = vec![Cell::new(Kind::Text, "1.50"), Cell::new(Kind::Time, "08:30:00.25")];
+        cells.extend(["7", "-300", "12345678901", "123456789012"].map(|text| Cell::new(Kind::Integer, text)));
+        cells.extend(["7", "0.50", "123456789.25"].map(|text| Cell::new(Kind::Decimal, text)));
+        let numbers = ["1.5", "-1.25", "1.125", "1.5e7", "1.5e-7", "1e10", "4.9e-324"];
+        cells.extend(numbers.map(|text| Cell::new(Kind::Number, text)));
+        let mut usual = Vec::new();
+        for decimals in 0..20 {
+            let style = ColumnStyle { decimals, ..ColumnStyle::default() };
+            for cell in cells.iter().filter(|cell| style.is_usual(cell)) {
+                assert!(super::super::cells::is_number(cell));
+                assert_eq!(style.of_usual(), Some(style.of(cell)));
+                assert_eq!(super::super::widths::of_value(cell, false), cell.text.len());
+                usual.push(cell.text);
+            }
+        }
+        assert_eq!(usual, ["7", "-300", "12345678901", "1.5", "0.50", "-1.25", "1.125"]);
     }
 }
