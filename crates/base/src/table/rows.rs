@@ -19,6 +19,7 @@ pub struct Rows {
     data: String,
     ends: Vec<u32>,
     may_have_signed_text: bool,
+    may_exceed_excel: bool,
 }
 
 impl PartialEq for Rows {
@@ -68,6 +69,12 @@ impl Rows {
         self.may_have_signed_text
     }
 
+    /// False only if every value came through [`Rows::push_ordinary`]. That spares most rows a search for
+    /// what Excel cannot hold.
+    pub fn may_exceed_excel(&self) -> bool {
+        self.may_exceed_excel
+    }
+
     /// The packed size of some of the rows.
     pub fn weight_of(&self, rows: Range<usize>) -> usize {
         self.start(rows.end) - self.start(rows.start)
@@ -89,24 +96,29 @@ impl Rows {
     /// Adds a value whose `text` is canonical for `kind`, which is not `Empty`.
     #[inline(always)]
     pub fn push(&mut self, kind: Kind, text: &str) {
-        debug_assert!(kind != Kind::Empty);
-        self.may_have_signed_text |= kind == Kind::Text && may_be_signed(text);
-        self.push_ascii(kind as u8);
-        self.push_text(text);
+        self.may_exceed_excel = true;
+        self.push_ordinary(Cell::new(kind, text));
     }
 
     /// Adds any cell.
     #[inline(always)]
     pub fn push_cell(&mut self, cell: Cell) {
-        match cell.spelt {
-            _ if cell.kind == Kind::Empty => self.push_empty(),
-            None => self.push(cell.kind, cell.text),
-            Some(spelt) => {
-                self.may_have_signed_text |= cell.kind == Kind::Text && may_be_signed(cell.text);
-                self.push_ascii(cell.kind as u8 | RESPELT);
-                self.push_text(cell.text);
-                self.push_text(spelt);
-            }
+        if cell.kind == Kind::Empty {
+            return self.push_empty();
+        }
+        self.may_exceed_excel = true;
+        self.push_ordinary(cell);
+    }
+
+    /// Adds a value that is not empty, and that any workbook is known to hold as it is.
+    #[inline(always)]
+    pub fn push_ordinary(&mut self, cell: Cell) {
+        debug_assert!(cell.kind != Kind::Empty);
+        self.may_have_signed_text |= cell.kind == Kind::Text && may_be_signed(cell.text);
+        self.push_ascii(cell.kind as u8 | if cell.spelt.is_some() { RESPELT } else { 0 });
+        self.push_text(cell.text);
+        if let Some(spelt) = cell.spelt {
+            self.push_text(spelt);
         }
     }
 
@@ -114,6 +126,7 @@ impl Rows {
     #[inline]
     pub fn push_cells(&mut self, row: &Row) {
         self.may_have_signed_text = true;
+        self.may_exceed_excel = true;
         self.data.push_str(row.0);
     }
 
@@ -153,6 +166,7 @@ impl Rows {
         let (from, to) = (other.start(rows.start), other.start(rows.end));
         let shift = (self.data.len() as u32).wrapping_sub(from as u32);
         self.may_have_signed_text |= other.may_have_signed_text;
+        self.may_exceed_excel |= other.may_exceed_excel;
         self.data.push_str(&other.data[from..to]);
         self.ends.extend(other.ends[rows].iter().map(|end| end.wrapping_add(shift)));
     }
@@ -208,6 +222,7 @@ impl Rows {
             data: data.to_owned(),
             ends,
             may_have_signed_text: true,
+            may_exceed_excel: true,
         })
     }
 
@@ -398,6 +413,24 @@ mod tests {
                 assert!([rows, extended, copied].iter().all(Rows::may_have_signed_text), "{text:?}");
             }
         }
+    }
+
+    #[test]
+    fn only_ordinary_values_are_spared_the_search_for_excess() {
+        let cell = Cell::new(Kind::Integer, "1");
+        let [mut ordinary, mut pushed, mut any, mut copied, mut extended]: [Rows; 5] = Default::default();
+        ordinary.push_ordinary(cell);
+        ordinary.push_row([Cell::EMPTY]);
+        assert!(!ordinary.may_exceed_excel());
+
+        pushed.push(cell.kind, cell.text);
+        any.push_row([cell]);
+        copied.push_cells(&any.row(0));
+        extended.extend(&any, 0..1);
+        let mut stored = Vec::new();
+        any.write_to(&mut stored);
+        let read = Rows::read_from(&mut stored.as_slice()).unwrap();
+        assert!([pushed, any, copied, extended, read].iter().all(Rows::may_exceed_excel));
     }
 
     #[test]

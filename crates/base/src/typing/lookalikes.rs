@@ -24,7 +24,7 @@ pub(super) struct Lookalikes {
 
 impl Lookalikes {
     /// Takes in a number. `plain` has its digits before and after the point, if it has nothing else.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, text: &str, plain: Option<(usize, usize)>) {
         let is_count = |digits: &str| !digits.starts_with('0') && digits.parse::<u16>().is_ok();
         match plain {

@@ -5,7 +5,7 @@ use super::number::{Doubt, Unit};
 use super::plain::{guarded, narrowed};
 use super::spelling::{Clue, Habit, Spelling};
 use super::{boolean, date, number};
-use crate::table::{Cell, Kind, Rows};
+use crate::table::{Cell, EXCEL_CELL_UNITS, Kind, Rows};
 
 /// How to read one column of one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -64,25 +64,27 @@ impl Reader {
                 scratch.push_str(&text[..10]);
                 scratch.push('T');
                 scratch.push_str(&text[11..19]);
-                rows.push_cell(Cell { kind: Kind::DateTime, text: scratch, spelt: Some(text) });
+                rows.push_ordinary(Cell { kind: Kind::DateTime, text: scratch, spelt: Some(text) });
             }
-            Some(kind) => rows.push(kind, text),
+            Some(kind) => rows.push_ordinary(Cell::new(kind, text)),
             None => return self.push_respelt(text, rows, scratch),
         }
         Reading::default()
     }
 
-    /// The kind of a value that needs no more than a look.
+    /// The kind of a value that needs no more than a look, and that any workbook holds as it is.
     #[inline(always)]
     fn plain(&self, text: &str) -> Option<Kind> {
-        match self.kind {
-            Kind::Text => (text.as_bytes().first() != Some(&b'=')).then_some(Kind::Text),
-            Kind::Integer | Kind::Number if !matches!(self.unit, Unit::Percent) => match number::plain(text)?
-            {
+        if matches!(self.kind, Kind::Integer | Kind::Number) && !matches!(self.unit, Unit::Percent) {
+            return match number::plain(text)? {
                 (_, 0) => Some(Kind::Integer),
                 _ => (self.spelling.decimal == Some(DecimalMark::Point)).then_some(Kind::Number),
-            },
-            Kind::Date | Kind::DateTime => date::plain(text),
+            };
+        }
+        match self.kind {
+            Kind::Text => (!text.starts_with('=') && text.len() <= EXCEL_CELL_UNITS).then_some(Kind::Text),
+            // Some workbooks count their days from 1904.
+            Kind::Date | Kind::DateTime if text.as_bytes().first_chunk()? >= b"1904" => date::plain(text),
             Kind::Boolean => matches!(text, "true" | "false").then_some(Kind::Boolean),
             _ => None,
         }

@@ -188,7 +188,7 @@ impl Tally {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, clue: Clue, value: Sighting) {
         if let Some(habit) = clue.habit().filter(|_| self.clues.iter().all(|(known, _)| *known != clue)) {
             let Sighting { text, line, column } = value;

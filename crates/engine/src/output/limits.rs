@@ -52,6 +52,10 @@ struct ExcelLimits {
 
 impl Step for ExcelLimits {
     fn push(&mut self, mut batch: Batch, notes: &mut Notes) -> Result<Batch> {
+        if !batch.rows.may_exceed_excel() {
+            debug_assert!(batch.rows.iter().flatten().all(|cell| excel::excess_in(&cell, || true).is_none()));
+            return Ok(batch);
+        }
         for (row, place) in batch.rows.iter().zip(&mut batch.places) {
             for (cell, column) in row.zip(&self.columns) {
                 let Some(excess) = excel::excess_in(&cell, || self.epoch.is_1904()) else { continue };

@@ -1,8 +1,9 @@
 //! One cell's XML.
 
+use super::escapes::push_text;
 use crate::output::excel::{self, ExceededLimit};
 use crate::table::temporal::{self, DAY, EXCEL_UNIX_EPOCH};
-use crate::table::{Cell, Kind, starts_excel_escape};
+use crate::table::{Cell, Kind};
 
 /// The errors that a cell may hold in the file format. Newer ones are written as text.
 const ERRORS: [&str; 7] = ["#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"];
@@ -131,77 +132,9 @@ pub fn push_other(out: &mut Vec<u8>, cell: &Cell) {
     }
 }
 
-/// Whether a byte can start something that needs an escape. 0xEF starts U+FFFE and U+FFFF.
-#[inline(always)]
-fn may_need_escape(byte: u8) -> bool {
-    (byte < b' ') | (byte == b'<') | (byte == b'>') | (byte == b'&') | (byte == b'_') | (byte == 0xEF)
-}
-
-/// Appends UTF-8 text as the content of an element.
-#[inline]
-pub fn push_text(out: &mut Vec<u8>, text: &[u8]) {
-    const STRIDE: usize = 16;
-    let (mut copied, mut at) = (0, 0);
-    while at < text.len() {
-        // The last stride overlaps the one before, so that it too is checked all at once.
-        let stride = text[at..].first_chunk::<STRIDE>().or(text.last_chunk());
-        let end = text.len().min(at + STRIDE);
-        if stride
-            .is_some_and(|stride| !stride.iter().fold(false, |found, &byte| found | may_need_escape(byte)))
-        {
-            at = end;
-            continue;
-        }
-        while at < end {
-            if may_need_escape(text[at]) {
-                out.extend_from_slice(&text[copied..at]);
-                copied = at + push_escape(out, &text[at..]);
-            }
-            at = copied.max(at + 1);
-        }
-    }
-    out.extend_from_slice(&text[copied..]);
-}
-
-/// Appends what `rest` starts with, escaped if need be, and says how many bytes that was.
-fn push_escape(out: &mut Vec<u8>, rest: &[u8]) -> usize {
-    let mut coded = |code: u16, length: usize| {
-        out.extend(format!("_x{code:04X}_").bytes());
-        length
-    };
-    let entity: &[u8] = match *rest {
-        [b'<', ..] => b"&lt;",
-        [b'>', ..] => b"&gt;",
-        [b'&', ..] => b"&amp;",
-        [b'\r', ..] => b"&#13;",
-        [control @ ..b' ', ..] if control != b'\n' && control != b'\t' => return coded(control.into(), 1),
-        [0xEF, 0xBF, last @ (0xBE | 0xBF), ..] => return coded(0xFFFE | u16::from(last & 1), 3),
-        // Whatever follows the digits: an escaped character would supply the closing underscore.
-        _ if starts_excel_escape(rest) => {
-            return coded(b'_'.into(), 1);
-        }
-        _ => &rest[..1],
-    };
-    out.extend_from_slice(entity);
-    1
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn text_is_escaped_wherever_it_falls() {
-        let (text, escaped) = (
-            "<a_b&\x1A_x000D_\r\n\u{FFFF}\u{FFFD}é",
-            "&lt;a_b&amp;_x001A__x005F_x000D_&#13;\n_xFFFF_\u{FFFD}é",
-        );
-        for length in 0..40 {
-            let (padding, mut out) = ("z".repeat(length), Vec::new());
-            push_text(&mut out, format!("{padding}{text}{padding}").as_bytes());
-            assert_eq!(String::from_utf8(out).unwrap(), format!("{padding}{escaped}{padding}"));
-        }
-    }
 
     #[test]
     fn serials_allow_for_the_day_that_never_was() {

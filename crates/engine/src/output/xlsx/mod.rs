@@ -6,6 +6,7 @@
 pub(super) mod archive;
 pub(super) mod cells;
 mod chart;
+pub(super) mod escapes;
 mod index;
 mod look;
 mod parts;

@@ -100,7 +100,7 @@ pub fn deflated(widest: usize, write: impl FnOnce(&mut Vec<u8>, &mut [u8])) -> E
 }
 
 /// Appends `<row …>` for the row with this number, from 1, and this outline level.
-#[inline]
+#[inline(always)]
 pub fn push_row_start(xml: &mut Vec<u8>, number: u64, level: u8) -> Short {
     let number = Short::new(&[itoa::Buffer::new().format(number), "\""]);
     xml.extend_from_slice(b"<row r=\"");

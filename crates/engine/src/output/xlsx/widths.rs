@@ -15,7 +15,7 @@ const NUMBER_HEADROOM: usize = 2;
 
 /// The characters that a number or a date needs in its usual format.
 /// A number's decimals do not count where a format says how many are shown.
-#[inline]
+#[inline(always)]
 pub fn of_value(cell: &Cell, has_format: bool) -> usize {
     match cell.kind {
         Kind::Number | Kind::Decimal if has_format && let Some(decimals @ 1..) = decimals(cell.text) => {

@@ -13,7 +13,7 @@ use crate::ooxml::WorkbookPart;
 use crate::ooxml::rows::Cell;
 use crate::output::template::book::workbook::Workbook;
 use crate::output::template::write::edits::Edits;
-use crate::output::xlsx::cells::push_text;
+use crate::output::xlsx::escapes::push_text;
 use crate::range::CellRef;
 
 /// Workbooks with more cells than this are calculated one at a time, to bound memory.
