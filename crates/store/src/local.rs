@@ -8,7 +8,7 @@ use super::backend::{Lock, NOTES, Sort, Stat, Store, Target, Upload};
 use super::{crash, found, system};
 use crate::checksum::Written;
 use crate::job::in_stored_case;
-use crate::parallel::Cancel;
+use crate::parallel::{Cancel, Ordered};
 
 /// Local files. Relative paths start at `base`.
 pub struct Local {
@@ -86,7 +86,8 @@ impl Store for Local {
         if let Ok(old) = fs::metadata(self.at(target.path)) {
             system::inherit(&file, &old);
         }
-        Ok(Box::new(Writing { file: BufWriter::with_capacity(1 << 16, file), path, unsent: 0 }))
+        let file = BufWriter::with_capacity(1 << 16, file);
+        Ok(Box::new(Writing { file, path, unsent: 0, syncing: Ordered::for_files() }))
     }
 
     fn release(&self, staged: &str, target: &str, replace: bool) -> io::Result<()> {
@@ -176,6 +177,9 @@ struct Writing {
     path: PathBuf,
     /// The bytes written since the disk was last told to start on them.
     unsent: usize,
+    /// A sync of what is written so far, which leaves little to the last one. Its failure counts, since
+    /// the system reports a lost write only once.
+    syncing: Ordered<io::Result<()>>,
 }
 
 impl Write for Writing {
@@ -185,6 +189,11 @@ impl Write for Writing {
         if self.unsent >= 4 << 20 {
             self.unsent = 0;
             system::start_writeback(self.file.get_ref());
+            self.syncing.pop_ready().transpose()?;
+            if system::SYNCS_WHILE_WRITING && self.syncing.is_empty() {
+                let file = self.file.get_ref().try_clone()?;
+                self.syncing.push(move || file.sync_data());
+            }
         }
         Ok(taken)
     }
@@ -201,6 +210,7 @@ impl Upload for Writing {
         if self.unsent >= 1 << 18 {
             system::start_writeback(self.file.get_ref());
         }
+        self.syncing.pop().transpose()?;
         let Some(line) = note else { return Ok(()) };
         crash::point()?;
         let mut notes = OpenOptions::new().append(true).create(true).open(self.path.with_file_name(NOTES))?;

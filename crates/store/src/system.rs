@@ -6,6 +6,10 @@ use std::path::{Path, PathBuf};
 
 pub use native::*;
 
+/// Whether one thread may sync a file while another writes on. Windows would make the writer wait,
+/// and on macOS some shares refuse.
+pub const SYNCS_WHILE_WRITING: bool = cfg!(target_os = "linux");
+
 fn rename_unless_taken(from: &Path, to: &Path) -> io::Result<()> {
     if fs::symlink_metadata(to).is_ok() { Err(ErrorKind::AlreadyExists.into()) } else { fs::rename(from, to) }
 }
