@@ -93,7 +93,7 @@ impl Survey {
     #[inline]
     pub fn observe(&mut self, column: usize, line: u64, text: &str) {
         let Some((role, tally)) = self.columns.get_mut(column) else { return };
-        if tally.is_text() && !is_declared(*role) {
+        if tally.is_text() && !is_declared(*role) || tally.observe_plain(Sighting { text, line, column }) {
             return;
         }
         let text = &*narrowed(text);

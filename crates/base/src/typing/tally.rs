@@ -109,26 +109,35 @@ impl Tally {
         }
     }
 
+    /// Takes in a value if it is a plain number that shows its decimal mark or needs none, and says whether it is.
+    #[inline(always)]
+    pub fn observe_plain(&mut self, value: Sighting) -> bool {
+        let plain = number::plain(value.text);
+        let Some((_, decimals)) = plain.filter(|&(_, decimals)| decimals != 3) else { return false };
+        self.lookalikes.observe(value.text, plain);
+        if decimals > 0 {
+            self.note(Clue::Shows(Habit::Decimal(DecimalMark::Point)), value);
+        }
+        let kind = if decimals == 0 { Kind::Integer } else { Kind::Number };
+        let kind = self.count(Number { kind, decimals, ..Number::default() });
+        self.widen(kind);
+        true
+    }
+
     /// Takes in a trimmed value that is not empty.
     pub fn observe(&mut self, value: Sighting, set: Spelling, point_is_likely: bool, out: &mut String) {
-        self.filled = true;
+        if self.observe_plain(value) {
+            return;
+        }
         let text = value.text;
-        let plain = number::plain(text);
-        let kind = if let Some((_, decimals)) = plain.filter(|&(_, decimals)| decimals != 3) {
-            self.lookalikes.observe(text, plain);
-            let kind = if decimals == 0 { Kind::Integer } else { Kind::Number };
-            if decimals > 0 {
-                self.note(Clue::Shows(Habit::Decimal(DecimalMark::Point)), value);
-            }
-            self.count(Number { kind, decimals, ..Number::default() })
-        } else if let Some(kind) = date::plain(text) {
+        let kind = if let Some(kind) = date::plain(text) {
             self.sure = true;
             kind
         } else if let Some((number, clue)) = number::sense(text, point_is_likely, out) {
             if number.doubt == Doubt::Always || !number::fits_a_float(out) {
                 Kind::Text
             } else {
-                self.lookalikes.observe(text, plain);
+                self.lookalikes.observe(text, number::plain(text));
                 self.note(clue, value);
                 // The decimals of 1.234 are not known until the mark is.
                 let decimals = if matches!(clue, Clue::Ambiguous(_)) { 0 } else { number.decimals };
@@ -137,6 +146,12 @@ impl Tally {
         } else {
             self.other(value, set, out)
         };
+        self.widen(kind);
+    }
+
+    #[inline(always)]
+    fn widen(&mut self, kind: Kind) {
+        self.filled = true;
         self.typed += u64::from(kind != Kind::Empty);
         self.kind = self.kind.widen(kind).unwrap_or(Kind::Text);
     }
@@ -196,6 +211,7 @@ impl Tally {
         }
     }
 
+    #[inline(always)]
     fn count(&mut self, number: Number) -> Kind {
         self.sure |= number.doubt == Doubt::None;
         self.bare_exponent |= number.doubt == Doubt::AmongIntegers;

@@ -56,6 +56,31 @@ pub fn push_number(out: &mut Vec<u8>, cell: &Cell, shift: i64) {
     out.extend_from_slice(b"</v></c>");
 }
 
+/// Appends a whole cell from the three parts of its tag, which have 32 bytes at most, and a number of
+/// 12 bytes at most. It takes room once, and fills that without a call.
+#[inline(always)]
+pub fn push_short_number(out: &mut Vec<u8>, tag: [&Short; 3], number: &[u8]) {
+    let (start, length) = (out.len(), number.len());
+    out.extend_from_slice(&[0; 64]);
+    let room = &mut out[start..][..64];
+    let mut at = 0;
+    for part in tag {
+        room[at..][..16].copy_from_slice(&part.bytes);
+        at += part.length;
+    }
+    room[at..][..4].copy_from_slice(b"><v>");
+    let value = &mut room[at + 4..][..length + 8];
+    if length < 4 {
+        [0, length / 2, length - 1].into_iter().for_each(|at| value[at] = number[at]);
+    } else {
+        for at in [0, length / 8 * 4, length - 4] {
+            value[at..][..4].copy_from_slice(&number[at..][..4]);
+        }
+    }
+    value[length..].copy_from_slice(b"</v></c>");
+    out.truncate(start + at + length + 12);
+}
+
 /// Whether a value is stored as an error.
 #[inline]
 pub fn is_error(cell: &Cell) -> bool {

@@ -35,13 +35,6 @@ pub struct ColumnCells {
 }
 
 impl ColumnCells {
-    #[inline(always)]
-    fn open(&self, xml: &mut Vec<u8>, quoted_number: &Short, attribute: &Short) {
-        self.start.push_to(xml);
-        quoted_number.push_to(xml);
-        attribute.push_to(xml);
-    }
-
     /// Appends any cell of the `row` with this number, which is given as text too.
     #[inline(always)]
     fn push(&self, xml: &mut Vec<u8>, widest: &mut u8, row: (u64, &Short), cell: &Cell) {
@@ -57,7 +50,9 @@ impl ColumnCells {
             },
             _ => &self.text,
         };
-        self.open(xml, row.1, attribute);
+        self.start.push_to(xml);
+        row.1.push_to(xml);
+        attribute.push_to(xml);
         match (&self.formula, cell.kind) {
             (Some(pieces), _) => {
                 cells::push_formula(xml, &pieces.join(itoa::Buffer::new().format(row.0)), cell)
@@ -174,8 +169,11 @@ impl RowEncoder {
                 // Most numbers are like their column's first ones, and need no closer look.
                 Some(attribute) if column.style.is_usual(&cell) => {
                     *widest = (cell.text.len() as u8).max(*widest);
-                    column.open(xml, &quoted_number, attribute);
-                    cells::push_number(xml, &cell, 0);
+                    cells::push_short_number(
+                        xml,
+                        [&column.start, &quoted_number, attribute],
+                        cell.text.as_bytes(),
+                    );
                 }
                 _ => column.push(xml, widest, (number, &quoted_number), &cell),
             }
