@@ -3,8 +3,7 @@
 
 use sheetwave_base::{diagnostic, formula, parallel, range, spill, table, text};
 use sheetwave_job as job;
-use sheetwave_source::{database, ooxml, route, source};
-use sheetwave_step as step;
+use sheetwave_source::{database, ooxml, route, source, step};
 use sheetwave_store as store;
 
 pub mod engine;

@@ -1,8 +1,8 @@
 //! Lookup tables: rows that are found by key.
 
-use crate::Origins;
 use crate::diagnostic::{Error, Result};
 use crate::spill::{Index, Spool, Stored};
+use crate::step::Origins;
 use crate::table::{Batch, Column, Key, Row, Rows};
 use crate::text::quoted;
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::columns::{self, Selection};
 use crate::diagnostic::{Error, Place, Result};
 use crate::job::{ColumnPick, ColumnRef, ColumnSpec, OnError, Partners};
+use crate::step::columns::{self, Selection};
+use crate::step::{Context, Input, Notes, Pipeline, SharedTable, Stacked, Step, position_of};
 use crate::table::{Batch, Column, Key, Row};
-use crate::{Context, Input, Notes, Pipeline, SharedTable, Stacked, Step, position_of};
 
 /// Rows that each have their key, then the values that are wanted of them. They are known by their positions.
 pub struct Other {

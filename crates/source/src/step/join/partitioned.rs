@@ -13,11 +13,11 @@ use super::hash_table::HashTable;
 use super::matching::{MOST_PAIRS, Matching};
 use super::other::Partner;
 use crate::diagnostic::Result;
-use crate::finishing::Finishing;
 use crate::parallel::{Cancel, Ordered};
 use crate::spill::{BatchQueue, Rewound, Spool, Stored, Tape, bucket_of};
+use crate::step::finishing::Finishing;
+use crate::step::{Notes, Step};
 use crate::table::{Batch, Key, RowPlace};
-use crate::{Notes, Step};
 
 /// A block of each partition is in memory at once.
 const BLOCK_WEIGHT: usize = 16 << 10;

@@ -10,9 +10,9 @@ use super::matching::{Combine, Matching};
 use super::other::{Other, Partner, Unmatched};
 use crate::diagnostic::{Code, Error, Result, Warning};
 use crate::job::{ColumnPick, Partners};
+use crate::step::{Notes, Pipeline, RowStep, position_of, unique};
 use crate::table::{Batch, Cell, Column, Kind, Row, RowPlace};
 use crate::text::{listed, quoted};
-use crate::{Notes, Pipeline, RowStep, position_of, unique};
 
 const CHANGE: &str = "change";
 const REPEATS: &str = "remove one of the rows, or compare on more columns";

@@ -6,10 +6,10 @@ use super::{LookupBy, Pick, ValueSource};
 use crate::diagnostic::{Code, Result, Warning};
 use crate::job::Take;
 use crate::source::Origin;
+use crate::step::{Notes, Problem, RowStep, position_of};
 use crate::table::{Batch, Cell, Column, Key, Kind, RowPlace, Rows};
 use crate::text::quoted;
 use crate::typing;
-use crate::{Notes, Problem, RowStep, position_of};
 
 pub(super) struct Picker {
     pub input: Vec<Column>,

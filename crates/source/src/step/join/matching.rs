@@ -8,8 +8,8 @@ use super::hash_table::HashTable;
 use super::other::{Other, Partner};
 use super::partitioned::{Partitioned, Partitions};
 use crate::diagnostic::{Error, Result};
+use crate::step::{Notes, Pipeline, RowStep};
 use crate::table::{Batch, Key, Row, RowPlace};
-use crate::{Notes, Pipeline, RowStep};
 
 /// About how many rows one batch of this link's may become.
 pub const MOST_PAIRS: usize = 16_384;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use crate::diagnostic::Result;
 use crate::formula::{Accumulator, Failure, Scratch, Summary};
 use crate::spill::{Spool, Tape};
+use crate::step::{Notes, Problem};
 use crate::table::{Batch, Cell, Column, Key, Row, RowPlace, Rows};
 use crate::text::quoted;
-use crate::{Notes, Problem};
 
 /// What a group takes in memory, besides its first row and its accumulators.
 const GROUP_OVERHEAD: usize = 60;

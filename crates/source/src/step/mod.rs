@@ -4,10 +4,6 @@
 //! A [`RowStep`] looks at one row at a time and runs on all cores; a [`Step`] sees the batches in order.
 //! Each batch travels with its [`Notes`]: what was rejected, and what users should hear about.
 
-use sheetwave_base::{diagnostic, formula, parallel, spill, table, text, typing};
-use sheetwave_job as job;
-use sheetwave_source::source;
-
 mod add;
 pub mod array;
 mod calculate;
