@@ -1,8 +1,7 @@
-//! Where sheetwave's rows come from, and the steps and routes that they take before an output.
-//! Outputs share its databases and its parts of a workbook.
+//! Where sheetwave's rows come from, with what outputs share of that: databases, a workbook's parts, and names.
 #![warn(missing_docs)]
 
-use sheetwave_base::{diagnostic, formula, parallel, range, spill, table, text, typing};
+use sheetwave_base::{diagnostic, parallel, range, spill, table, text, typing};
 use sheetwave_job as job;
 use sheetwave_store as store;
 
@@ -15,5 +14,3 @@ pub mod ooxml;
 pub mod route;
 #[doc(hidden)]
 pub mod source;
-#[doc(hidden)]
-pub mod step;

@@ -9,7 +9,6 @@ pub mod array;
 mod calculate;
 mod check;
 pub mod columns;
-mod counts;
 pub mod currency;
 mod distinct;
 mod drop;
@@ -39,7 +38,6 @@ mod totals;
 mod unique;
 mod unpivot;
 
-pub use counts::StepTotals;
 pub use input::SourceRows;
 pub use list::add_all;
 pub use lookup::Lookup;

@@ -1,7 +1,8 @@
 //! What travels with a batch: the rows that were rejected on its way, and warnings.
 
-use super::{Origins, StepTotals};
+use super::Origins;
 use crate::diagnostic::{Code, Error, Place, Warning};
+use crate::plan::StepTotals;
 use crate::table::{Cell, RowPlace};
 
 /// What is wrong with a row.
