@@ -162,6 +162,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_short_number_of_any_length_fits_the_longest_tag() {
+        let tag = ["<c r=\"XFD", "1048576\"", " s=\"65490\""];
+        let parts = tag.map(|part| Short::new(&[part]));
+        for length in 1..=12 {
+            let (number, mut out) = (&"1234567890.5"[..length], b"<row>".to_vec());
+            push_short_number(&mut out, parts.each_ref(), number.as_bytes());
+            assert_eq!(String::from_utf8(out).unwrap(), format!("<row>{}><v>{number}</v></c>", tag.concat()));
+        }
+    }
+
+    #[test]
     fn serials_allow_for_the_day_that_never_was() {
         for (kind, text, serial) in [
             (Kind::Date, "1900-01-01", "1"),

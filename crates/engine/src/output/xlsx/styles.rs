@@ -126,7 +126,7 @@ impl ColumnStyle {
 
     /// The style of every value for which [`ColumnStyle::is_usual`] holds. A column with a number format has none.
     pub fn of_usual(&self) -> Option<Style> {
-        let example = format!("{:.*}", self.decimals, 1.0);
+        let example = format!("{:.*}", self.decimals.min(GENERAL_CHARACTERS), 1.0);
         self.numbers.is_none().then(|| self.of(&Cell::new(Kind::Decimal, &example)))
     }
 
@@ -191,11 +191,12 @@ mod tests {
         let numbers = ["1.5", "-1.25", "1.125", "1.5e7", "1.5e-7", "1e10", "4.9e-324"];
         cells.extend(numbers.map(|text| Cell::new(Kind::Number, text)));
         let mut usual = Vec::new();
-        for decimals in 0..20 {
+        for decimals in (0..20).chain([100_000]) {
             let style = ColumnStyle { decimals, ..ColumnStyle::default() };
+            let usual_style = style.of_usual();
             for cell in cells.iter().filter(|cell| style.is_usual(cell)) {
                 assert!(super::super::cells::is_number(cell));
-                assert_eq!(style.of_usual(), Some(style.of(cell)));
+                assert_eq!(usual_style, Some(style.of(cell)));
                 assert_eq!(super::super::widths::of_value(cell, false), cell.text.len());
                 usual.push(cell.text);
             }
