@@ -140,10 +140,6 @@ impl Writer {
             let weight = rows.weight_of(taken.clone());
             range.start = taken.end;
             open.records += taken.len() as u64;
-            if open.cut > 0 && open.weight == 0 {
-                // A sheet that has filled one piece is likely to fill the next.
-                open.rows = Rows::with_capacity(PIECE_WEIGHT + PIECE_WEIGHT / 8);
-            }
             open.rows.extend(rows, taken);
             open.weight += weight;
             self.unfinished += weight;
