@@ -183,3 +183,28 @@ fn a_group_has_every_column_that_the_steps_before_it_name() {
     sandbox.run(&["run", "job.toml", "--set", "link.steps=[{ select = 'unread' }]"]).ok();
     assert_eq!(lines(&sandbox, "out.csv"), "unread / 1 / 2 / 3 / 4");
 }
+
+#[test]
+fn a_list_of_columns_has_every_value_that_it_and_the_steps_before_it_name() {
+    let rows = "shop,Kind,n,limit / A,x,1,5 / B,y,9,5";
+    let filter = "{ filter = '[n] < [LIMIT]' }";
+    for (list, expected) in [
+        ("['kind']", "kind / x"),
+        ("[{ name = 'store', column = 'SHOP' }]", "store / A"),
+        ("[{ name = 'second', column = 2 }]", "second / x"),
+        ("['n', '*']", "n,shop,Kind,limit / 1,A,x,5"),
+    ] {
+        assert_eq!(shaped(&format!("{filter}, {{ select = {list} }}"), rows), expected, "{list}");
+    }
+
+    let files = [("a.csv", rows), ("kinds.csv", "kind,label / x,Ex / y,Why")];
+    let list = "['n', { name = 'label', lookup = 'kinds', on = 'kind' }]";
+    let kinds = "[[link]]\nsource = 'kinds.csv'\nkey = 'kind'";
+    for (steps, keys) in
+        [(format!("{{ select = {list} }}"), String::new()), (String::new(), format!("columns = {list}"))]
+    {
+        let sandbox = sandbox(&steps, &format!("{keys}\n{kinds}"), &files);
+        plan_and_run(&sandbox, 0);
+        assert_eq!(lines(&sandbox, "out.csv"), "n,label / 1,Ex / 9,Why");
+    }
+}

@@ -132,7 +132,10 @@ impl Total {
             Count | CountFilled => Ok(ONE),
             CountUnique => Ok(value.cell(out)),
             List => Ok(Cell::new(Kind::Text, row.text(value)?)),
-            _ => Ok(self.quantity(value, row.spelling).map_err(|failure| input.blame(failure))?.cell(out)),
+            _ => match self.quantity(value, row.spelling).map_err(|failure| input.blame(failure))? {
+                Value::Number(number) => Ok(number.term(out)),
+                other => Ok(other.cell(out)),
+            },
         }
     }
 

@@ -55,7 +55,7 @@ fn multiply(a: i128, b: i128) -> Option<i128> {
 
 /// The quotient and the remainder by a positive divisor, in 64 bits where they do.
 #[inline]
-fn divide(a: i128, b: i128) -> (i128, i128) {
+pub(super) fn divide(a: i128, b: i128) -> (i128, i128) {
     match (i64::try_from(a), i64::try_from(b)) {
         (Ok(a), Ok(b)) => ((a / b).into(), (a % b).into()),
         _ => (a / b, a % b),

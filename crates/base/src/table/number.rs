@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::decimal::{Decimal, Rounding};
+use super::decimal::{Decimal, Rounding, divide};
 use super::{Cell, Kind, UNROUNDED};
 
 /// The significant digits that every double holds, and that Excel keeps.
@@ -171,8 +171,8 @@ impl Number {
         if units == 0 {
             return (0, 0);
         }
-        while units & 1 == 0 && units % 10 == 0 {
-            units /= 10;
+        while let (tenth, 0) = divide(units, 10) {
+            units = tenth;
             exponent += 1;
         }
         (units, exponent)
@@ -234,14 +234,27 @@ impl Number {
                     Some(exact) if fits_a_double(exact) && exact.scale() <= 20 => exact.write(scratch),
                     _ => self.write_with_exponent(scratch),
                 }
-                let length = scratch.len();
-                scratch.push(UNROUNDED);
-                scratch.push_str(itoa::Buffer::new().format(double.to_bits()));
-                let (text, unrounded) = scratch.split_at(length);
-                Cell { kind: Kind::Number, text, spelt: Some(unrounded) }
+                with_unrounded(scratch, double)
             }
         }
     }
+
+    /// As a cell that only [`Number::of`] will read, so that a double needs no digits.
+    #[inline]
+    pub fn term(self, scratch: &mut String) -> Cell<'_> {
+        let Number::Double(double) = self else { return self.cell(scratch) };
+        scratch.clear();
+        with_unrounded(scratch, double)
+    }
+}
+
+/// The cell of a double, whose text is in `scratch`.
+fn with_unrounded(scratch: &mut String, double: f64) -> Cell<'_> {
+    let length = scratch.len();
+    scratch.push(UNROUNDED);
+    scratch.push_str(itoa::Buffer::new().format(double.to_bits()));
+    let (text, unrounded) = scratch.split_at(length);
+    Cell { kind: Kind::Number, text, spelt: Some(unrounded) }
 }
 
 #[inline]

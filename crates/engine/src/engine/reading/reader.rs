@@ -169,10 +169,9 @@ fn open_input(request: &Request, purpose: Purpose, context: Context) -> Result<(
     }
     let mut request = request.clone();
     let link = &request.job.links[request.index];
-    // Steps go by the source's own names only if nothing stands before them, and a work area saves every column.
-    let is_direct = reading.columns.is_empty() && !reading.propagate && link.shaping.array_field.is_none();
-    if is_direct && link.work_area == WorkArea::Discard && !purpose.as_it_is {
-        request.read_columns = step::read_columns(&link.shaping.steps).map(Arc::new);
+    // A work area saves every column.
+    if link.work_area == WorkArea::Discard && !purpose.as_it_is {
+        request.read_columns = step::read_columns(link).map(Arc::new);
     }
     let work_area::Opened { source, age, reading: live_reading } =
         work_area::open(&request, purpose.refresh, purpose.resume)?;
