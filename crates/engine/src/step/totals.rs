@@ -67,7 +67,7 @@ impl RowStep for Inputs {
         let mut key = self.key.clone();
         for (row, place) in batch.iter() {
             // Seven bits of each byte make the hash text that a cell can hold.
-            let hash = xxhash_rust::xxh3::xxh3_128(key.of(&row)).to_le_bytes().map(|byte| byte & 0x7F);
+            let hash = (key.hash(&row) & u128::from_le_bytes([0x7F; 16])).to_le_bytes();
             out.rows.push(Kind::Text, str::from_utf8(&hash).unwrap_or_default());
             calculator.load(&row, place, notes);
             let result = self.formula.inputs(&calculator.cells, &mut calculator.scratch, &mut out.rows);
