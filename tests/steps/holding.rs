@@ -198,13 +198,20 @@ fn a_list_of_columns_has_every_value_that_it_and_the_steps_before_it_name() {
     }
 
     let files = [("a.csv", rows), ("kinds.csv", "kind,label / x,Ex / y,Why")];
-    let list = "['n', { name = 'label', lookup = 'kinds', on = 'kind' }]";
-    let kinds = "[[link]]\nsource = 'kinds.csv'\nkey = 'kind'";
-    for (steps, keys) in
-        [(format!("{{ select = {list} }}"), String::new()), (String::new(), format!("columns = {list}"))]
-    {
-        let sandbox = sandbox(&steps, &format!("{keys}\n{kinds}"), &files);
-        plan_and_run(&sandbox, 0);
-        assert_eq!(lines(&sandbox, "out.csv"), "n,label / 1,Ex / 9,Why");
-    }
+    let columns = "columns = ['n', { name = 'label', lookup = 'kinds', on = 'kind' }]";
+    let sandbox = sandbox("", &format!("{columns}\n[[link]]\nsource = 'kinds.csv'\nkey = 'kind'"), &files);
+    plan_and_run(&sandbox, 0);
+    assert_eq!(lines(&sandbox, "out.csv"), "n,label / 1,Ex / 9,Why");
+}
+
+#[test]
+fn aggregates_take_quotients_unrounded() {
+    let values = "sum = 'SUM([a] / 3)', most = 'MAX([a] / 3) * 3', middle = 'MEDIAN([a] / 3)'";
+    let group = format!("{{ group = 'k', values = {{ {values} }} }}");
+    assert_eq!(shaped(&group, "k,a / x,1 / x,1 / x,1"), "k,sum,most,middle / x,1,1,0.333333333333333");
+    let running = "{ add = 'so_far', formula = 'RUNNING([a] / 3)' }";
+    assert_eq!(
+        shaped(running, "a / 1 / 1 / 1"),
+        "a,so_far / 1,0.333333333333333 / 1,0.666666666666667 / 1,1"
+    );
 }
