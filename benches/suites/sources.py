@@ -8,6 +8,7 @@ from inputs import QUERY, orders
 
 SIZES = (10_000, 1_000_000)
 BASE = "CSV"
+ARRAYS = "JSON Lines with an array field"
 SERVER = "PostgreSQL"
 SERVER_ALONE = "PostgreSQL alone, to psql"
 
@@ -28,7 +29,8 @@ def run(bench: Bench) -> None:
     bench.report("Each source to a workbook", header, lines)
     for rows, times in zip(SIZES, results, strict=True):
         for name in times.keys() - {SERVER_ALONE}:
-            bench.goal(ratio(times, name) <= 1.5, f"{name}, {rows:,} rows, within 1.5x of CSV")
+            most = 1.8 if name == ARRAYS else 1.5
+            bench.goal(ratio(times, name) <= most, f"{name}, {rows:,} rows, within {most}x of CSV")
             bench.goal(times[name].memory < 150, f"{name}, {rows:,} rows, in under 150 MiB")
 
 
@@ -45,6 +47,7 @@ def commands(bench: Bench, rows: int, url: str | None) -> dict[str, Command]:
     files |= {"Fixed width": "fixed.txt", "CSV with subtotals": "totals.csv"}
     files |= {"JSON": "json", "JSON Lines": "jsonl", "Parquet": "parquet"}
     found = {name: convert(orders(bench, rows, form)) for name, form in files.items()}
+    found[ARRAYS] = convert(orders(bench, rows, "arrays.jsonl"), "--set", "link.array_field=lines")
     found["SQLite"] = convert(f"sqlite://{orders(bench, rows, 'db')}", "--query", QUERY)
     if url:
         postgres.load(url, orders(bench, rows))
