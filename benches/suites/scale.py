@@ -131,6 +131,8 @@ def report_commands(bench: Bench, times: dict[str, list[Timing]]) -> None:
         table.append([name, *(seconds(timing.wall) for timing in timings), f"{growth:.1f}x", f"{memory:.0f} MiB"])
         bench.goal(growth <= 12, f"{name}: ten times the rows in twelve times the time")
         bench.goal(memory < 250, f"{name} in under 250 MiB")
+    array, plain = times["an array field"][-2].wall, times["CSV"][-2].wall
+    bench.goal(array <= 1.8 * plain, "an array field within 1.8x of plain CSV")
     header = ["Job", *(f"{rows:,}" for rows in SIZES), "Last step", "Most memory"]
     bench.report("Orders on the command line", header, table)
 
